@@ -1,0 +1,1 @@
+"""Plans the jobs, runs them and names each fold's winner."""

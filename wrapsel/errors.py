@@ -1,0 +1,33 @@
+"""Errors that a user can put right. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WrapselError(Exception):
+    """The command line prints these without a traceback."""
+
+    exit_code = 1
+
+
+class SettingsError(WrapselError, ValueError):
+    """A flag, a setting or an argument is wrong."""
+
+    exit_code = 2
+
+
+class DataError(WrapselError, ValueError):
+    """The data is refused."""
+
+    exit_code = 3
+
+
+class StoreError(WrapselError):
+    """A store cannot be reached, or what it holds cannot be trusted."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing when none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Cheap column rankings that cut a wrapper's cost."""

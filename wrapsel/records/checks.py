@@ -1,0 +1,19 @@
+"""What the checks on a table found."""
+
+from wrapsel.records.schema import Record
+
+
+class Finding(Record):
+    """One rule that a table breaks. The message names the cause and the remedy."""
+
+    rule: str
+    columns: tuple[str, ...] = ()
+    message: str
+
+
+class Validation(Record):
+    """Problems stop the run; warnings are reported."""
+
+    checks: int = 0
+    problems: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()

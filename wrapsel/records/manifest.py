@@ -1,0 +1,105 @@
+"""What is stored about one version."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from wrapsel.records.checks import Validation
+from wrapsel.records.profile import Drift, Profile
+from wrapsel.records.schema import Label, Record, Schema
+
+FORMAT_VERSION = 1
+Status = Literal["promoted", "rejected", "unchanged"]
+
+
+class Estimate(Record):
+    """A score with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
+class Source(Record):
+    """The data that a version was made from."""
+
+    uri: str
+    digest: str
+    modified: datetime | None = None
+    rows: int
+    dropped_rows: int = 0
+
+
+class SplitSummary(Record):
+    """How the rows were divided."""
+
+    rule: str
+    train_rows: int
+    holdout_rows: int
+    identity: tuple[str, ...] = ()
+    """The columns that the stored row fingerprints are made from."""
+    group: str | None = None
+
+
+class ModelSummary(Record):
+    """A model family or import path, with its tuned parameters."""
+
+    name: str
+    params: dict[str, Any] = {}
+
+
+class Contest(Record):
+    """The new version against an earlier one, on rows that neither trained on."""
+
+    version: str
+    rows: int
+    score: float
+    rival_score: float
+    standard_error: float
+    margin: float
+
+
+class Verdict(Record):
+    """The gate's answer."""
+
+    promote: bool
+    reason: str
+    contests: tuple[Contest, ...] = ()
+    live_version: str | None = None
+    """The live version at the time, which `added` and `dropped` compare with."""
+    added: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+
+
+class Manifest(Record):
+    """One version. The registry fills in `version`, `created`, `verdict` and `files`."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    version: str = ""
+    created: datetime | None = None
+    run_key: str
+    """A digest of the data, the settings and the code."""
+    data: Source
+    settings: dict[str, Any]
+    libraries: dict[str, str]
+    table_schema: Schema
+    split: SplitSummary
+    features: tuple[str, ...]
+    ranking: tuple[str, ...] = ()
+    """The chosen columns, most important first."""
+    excluded: dict[str, str] = {}
+    method: str
+    model: ModelSummary
+    metric: str
+    positive: Label | None = None
+    holdout: Estimate | None
+    baseline: Estimate | None
+    baseline_model: ModelSummary | None = None
+    nested: Estimate | None
+    """From searches that start from scratch, without the live version's columns."""
+    validation: Validation = Validation()
+    profile: Profile
+    drift: tuple[Drift, ...] = ()
+    verdict: Verdict | None = None
+    files: dict[str, str] = {}
+    """The SHA-256 of each file in the version's folder."""

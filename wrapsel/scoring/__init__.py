@@ -1,0 +1,1 @@
+"""Objectives: cross-validated scores for feature subsets."""

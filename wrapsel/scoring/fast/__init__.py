@@ -1,0 +1,1 @@
+"""Objectives that give the refit scorer's answers without refitting."""

@@ -1,0 +1,51 @@
+"""What a scorer is asked to score, and what it offers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from wrapsel.records.objective import FloatArray, Fold, IntArray, Objective, Subset
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An estimator, a table and fixed folds."""
+
+    estimator: Any
+    X: Any
+    """An array, a sparse matrix or a DataFrame, as the estimator should receive it."""
+    y: Any
+    folds: Sequence[Fold]
+    """Empty when only importances on all rows are needed."""
+    blocks: Sequence[IntArray]
+    """The columns of X that make up each feature. A subset's columns keep X's order."""
+    scoring: str | Callable[..., float] | None = None
+    weights: FloatArray | None = None
+    """They reach both the fits and the scores."""
+    groups: Any = None
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
+    importance_getter: str | Callable[..., Any] = "auto"
+    n_jobs: int | None = None
+
+
+class Scorer(Objective, Protocol):
+    """An objective that also ranks features, and says what it is."""
+
+    @property
+    def name(self) -> str:
+        """`refit`, or the fast scorer's name."""
+        ...
+
+    @property
+    def reason(self) -> str:
+        """Why this scorer runs."""
+        ...
+
+    @property
+    def first_error(self) -> BaseException | None:
+        """The cause of the first NaN score, if an exception was."""
+        ...
+
+    def importance(self, subset: Subset, fold: int | None) -> FloatArray:
+        """See `Importance`. Squared coefficients, summed over classes and a feature's columns."""
+        ...

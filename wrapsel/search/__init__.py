@@ -1,0 +1,1 @@
+"""Searches over feature subsets. They see only an objective."""

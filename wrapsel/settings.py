@@ -1,0 +1,260 @@
+"""One schema for the YAML file, the flags and the flow's parameters."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from wrapsel.errors import SettingsError, suggest
+
+Task = Literal["classification", "regression"]
+Kind = Literal["numeric", "categorical", "date"]
+Method = Literal[
+    "auto",
+    "rfe",
+    "rfecv",
+    "forward",
+    "backward",
+    "floating-forward",
+    "floating-backward",
+    "genetic",
+    "exhaustive",
+    "stepwise",
+]
+FilterName = Literal[
+    "variance",
+    "anova",
+    "chi2",
+    "mutual-info",
+    "fisher",
+    "pearson",
+    "spearman",
+    "redundancy",
+    "mrmr",
+    "l1",
+    "trees",
+    "pairwise",
+]
+DEFAULT_STORE = "./wrapsel-store"
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _label(value: Any) -> Any:
+    return str(value) if isinstance(value, bool) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class ModelChoice(_Frozen):
+    """A model family or an import path, with the estimator's parameters."""
+
+    name: str
+    params: dict[str, Any] = {}
+
+
+class GateSettings(_Frozen):
+    """What a new version must show to go live."""
+
+    margin: float | None = Field(None, ge=0, description="largest loss allowed, in metric units")
+    min_rows: PositiveInt = Field(20, description="fewest unseen rows that may judge a contest")
+    min_score: float | None = Field(None, description="floor on the holdout score")
+    max_features: PositiveInt | None = Field(None, description="cap on the column count")
+
+
+class SearchSettings(_Frozen):
+    """How columns are chosen from training rows."""
+
+    seed: int = Field(0, ge=0, description="seed of the folds, searches and models")
+    budget: float | None = Field(None, gt=0, description="wall-clock cap on the search, in seconds")
+    task: Task | None = Field(None, description="overrules the task read from the target")
+    metric: str | None = Field(None, description="a scikit-learn scorer name")
+    positive: Annotated[str | None, BeforeValidator(_label)] = Field(
+        None, description="the positive class (default: the rarer one)"
+    )
+    exclude: Names = Field((), description="a column that is never a feature")
+    include: Names = Field((), description="a column that is always kept")
+    allow: Names = Field((), description="a column for which the guards are overruled")
+    method: Annotated[tuple[Method, ...], BeforeValidator(_listed)] = Field(
+        ("auto",), min_length=1, description="the search; several run side by side"
+    )
+    filters: Annotated[tuple[FilterName, ...], BeforeValidator(_listed)] | None = Field(
+        None, description="the filters that pre-screen the columns"
+    )
+    screen: PositiveInt | None = Field(None, description="columns that pass the filters")
+    estimator: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
+        None, description="the model that the search scores subsets with"
+    )
+    model: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
+        None, description="the model that is published"
+    )
+    grid: dict[str, list[Any]] = Field({}, description="the model's parameter values to try")
+    n_features: (
+        PositiveInt | Share | tuple[PositiveInt, PositiveInt] | Literal["best", "one-se"] | None
+    ) = Field(None, description="columns to keep: a count, a fraction, a range, best or one-se")
+    tolerance: float | None = Field(None, ge=0, description="score to give up for fewer columns")
+    share: Share | None = Field(None, description="keep the fewest columns that reach this share")
+    criterion: Literal["p-value", "aic", "bic"] = Field("bic", description="for method stepwise")
+    racing: bool = Field(False, description="race the candidates of a sequential search")
+    column_groups: dict[str, Names] = Field({}, description="columns that stay or go together")
+    costs: dict[str, Annotated[float, Field(ge=0)]] = Field({}, description="cost of each column")
+    max_cost: float | None = Field(None, ge=0, description="total cost to stay under")
+    gap: float | str | None = Field(None, description="time left out before test rows, such as 7D")
+    outer_folds: int | None = Field(None, ge=2, description="folds of the nested score")
+    inner_folds: int | None = Field(None, ge=2, description="folds inside each search")
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if both := sorted(set(self.include) & set(self.exclude)):
+            raise ValueError(f"{both[0]!r} is both included and excluded; keep one of the two")
+        if sum(rule is not None for rule in (self.n_features, self.tolerance, self.share)) > 1:
+            raise ValueError("n_features, tolerance and share each set the size; give one of them")
+        if isinstance(self.n_features, tuple) and self.n_features[0] > self.n_features[1]:
+            raise ValueError("a range of n_features is [smallest, largest]")
+        if "auto" in self.method and len(self.method) > 1:
+            raise ValueError("method auto plans its own searches; list the others without it")
+        if self.grid and not (self.model or self.estimator):
+            raise ValueError("grid holds one model's parameters; name that model too")
+        if self.max_cost is not None and not self.costs:
+            raise ValueError("max_cost needs costs, a cost for each column")
+        return self
+
+
+class Settings(SearchSettings):
+    """Everything about one run."""
+
+    data: str = Field(min_length=1, description="a file, folder, glob or s3:// URI")
+    target: str = Field(min_length=1, description="the column to predict")
+    name: str | None = Field(None, description="the model's name (default: data and target)")
+    store: str = Field(DEFAULT_STORE, description="a folder or s3:// URI to publish to")
+    group: str | None = Field(None, description="rows that share this column stay on one side")
+    time: str | None = Field(None, description="train on the past of this column, test later")
+    weight: str | None = Field(None, description="the column of row weights")
+    key: str | None = Field(None, description="the column that identifies a row across runs")
+
+    types: dict[str, Kind] = Field({}, description="column types, stated outright")
+    date_formats: dict[str, str] = Field({}, description="strptime formats of date columns")
+    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark")
+    separator: str | None = Field(None, description="the field separator of a text file")
+    encoding: str | None = Field(None, description="the encoding of a text file")
+    sheet: str | None = Field(None, description="the sheet of a workbook")
+
+    suite: str | None = Field(None, description="a Great Expectations suite, as a JSON file")
+    min_rows: PositiveInt = Field(30, description="fewest rows to train on")
+    min_class_rows: int = Field(5, ge=3, description="fewest rows of each class")
+
+    holdout: float = Field(0.2, ge=0.05, le=0.5, description="share of rows held out")
+    refit: Literal["train", "all"] = Field("train", description="rows the published model learns")
+    gate: GateSettings = GateSettings()
+    force: bool = Field(False, description="go on although the live version cannot be compared")
+    dry_run: bool = Field(False, description="do everything, but write nothing to the store")
+    trusted_types: Names = Field((), description="more types that a stored model may hold")
+
+    workers: PositiveInt | None = Field(None, description="local processes (default: all cores)")
+    dask: str | None = Field(None, description="address of a Dask scheduler to run the jobs on")
+
+    @model_validator(mode="after")
+    def _roles_agree(self) -> Self:
+        if self.gap is not None and self.time is None:
+            raise ValueError("gap needs time, the column that it is measured on")
+        for role, column in self.roles.items():
+            if column == self.target:
+                raise ValueError(f"{column!r} is the target, so it cannot be the {role} column")
+            if column in self.include:
+                raise ValueError(f"{column!r} is the {role} column, which is never a feature")
+        if self.target in self.include:
+            raise ValueError(f"{self.target!r} is the target, so it cannot be included")
+        return self
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The group, time, weight and key columns that are set."""
+        named = {"group": self.group, "time": self.time, "weight": self.weight, "key": self.key}
+        return {role: column for role, column in named.items() if column is not None}
+
+    @property
+    def model_name(self) -> str:
+        """The stated name, or one made from the data's name and the target."""
+        if self.name is not None:
+            return self.name
+        parts = [part for part in PurePosixPath(self.data).parts if not re.search(r"[*?\[]", part)]
+        stem = parts[-1].split(".")[0] if parts else ""
+        words = re.findall(r"[^\W_]+", f"{stem} {self.target}".lower())
+        return "-".join(words)[:60].rstrip("-") or "model"
+
+
+def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """Build a settings model, turning pydantic's findings into one plain message."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        findings: dict[str, str] = {}
+        for item in error.errors():
+            key = ".".join(str(part) for part in item["loc"][:1])
+            findings.setdefault(key, _explain(item, model))
+        raise SettingsError(" ".join(findings.values())) from None
+
+
+def _explain(item: Mapping[str, Any], model: type[BaseModel]) -> str:
+    path = [part for part in item["loc"] if isinstance(part, str)]
+    message = item["msg"].removeprefix("Value error, ")
+    if not path:
+        return f"{message}."
+    if item["type"] == "missing" and len(path) == 1:
+        return f"No {path[0]} is given. Pass it as an argument or set it in the settings file."
+    if item["type"] == "extra_forbidden":
+        return f"There is no setting {'.'.join(path)!r}.{suggest(path[-1], model.model_fields)}"
+    if path[0] == "n_features":
+        message = "Give a count, a fraction, a range [smallest, largest], best or one-se"
+    return f"Setting {path[0]} cannot be {item['input']!r}. {message}."
+
+
+def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:
+    """Settings from a YAML file, if any. Overrides that are not None win."""
+    values = _read_yaml(Path(config)) if config else {}
+    given = {key: value for key, value in overrides.items() if value is not None}
+    return validated(Settings, values | given)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        # Every scalar stays text until the schema types it: YAML alone would read the label
+        # Yes as True and the column 010 as 8. Free-form parameters do need YAML's types.
+        content = path.read_bytes()
+        typed, text = yaml.safe_load(content), yaml.load(content, yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        raise SettingsError(f"The settings file {path} cannot be read: {error}") from None
+    if not isinstance(typed, dict):
+        raise SettingsError(f"The settings file {path} must hold `key: value` lines.")
+    given = {str(key): value for key, value in typed.items() if value is not None}
+    return {key: text[key] if key in _TEXT_KEYS else value for key, value in given.items()}
+
+
+_TEXT_KEYS = frozenset(
+    {"target", "name", "positive", "group", "time", "weight", "key", "sheet"}
+    | {"exclude", "include", "allow", "types", "date_formats", "column_groups", "costs"}
+)

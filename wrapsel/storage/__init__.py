@@ -1,0 +1,1 @@
+"""Bytes under keys, on local disk or in S3."""
