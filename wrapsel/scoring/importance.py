@@ -1,0 +1,75 @@
+"""How much a fitted model relies on each feature."""
+
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.model_selection import GroupShuffleSplit
+
+from wrapsel.errors import SettingsError
+from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
+from wrapsel.scoring.fitting import Fitter, final_step, take_rows
+from wrapsel.scoring.lineage import NO_SOURCE, splice, trace
+
+_HELD_OUT_SHARE = 0.25
+
+
+def stated_importance(model: Any, getter: Any, table: Any, owners: IntArray) -> FloatArray | None:
+    """The model's own figures, squared, for each feature. None if it has none that map back."""
+    last, automatic = final_step(model), getter == "auto"
+    additive = automatic and not hasattr(last, "coef_")
+    if automatic:
+        raw = getattr(last, "feature_importances_" if additive else "coef_", None)
+        if raw is None:
+            return None
+    else:
+        raw = (getter if callable(getter) else attrgetter(getter))(model)
+    values = np.atleast_2d(raw.toarray() if sparse.issparse(raw) else np.asarray(raw, dtype=float))
+    values = (values if additive else values**2).sum(axis=0)
+    sources = trace(model, table, owners)
+    if sources is None or len(sources) != len(values):
+        if automatic or (sources is None and len(values) != len(owners)):
+            return None
+        if len(values) != len(owners):
+            raise SettingsError(
+                f"importance_getter gave {len(values)} values for {len(owners)} columns. "
+                "Return one value for each column."
+            )
+        sources = owners
+    known = sources != NO_SOURCE
+    totals = np.bincount(sources[known], values[known], minlength=owners.max() + 1)
+    return np.asarray(totals**2 if additive else totals, dtype=float)
+
+
+def permutation_importance(fitter: Fitter, subset: Subset, rows: IntArray) -> FloatArray:
+    """The score lost by shuffling each feature, on a part of `rows` that the fit did not see."""
+    train, test = _inner_fold(fitter, rows)
+    table, owners = fitter.table(subset), fitter.layout(subset)[1]
+    model = fitter.fit(table, train)
+    held_out = take_rows(table, test)
+    random = np.random.default_rng(0)
+    repeats = int(np.clip(1000 // len(test), 1, 5))
+    donors = [take_rows(held_out, random.permutation(len(test))) for _ in range(repeats)]
+    shuffled = [
+        [fitter.score(model, splice(held_out, donor, owners == at), test) for donor in donors]
+        for at in range(len(subset))
+    ]
+    return fitter.score(model, held_out, test) - np.mean(shuffled, axis=1)
+
+
+def _inner_fold(fitter: Fitter, rows: IntArray) -> Fold:
+    """Split training rows as the problem's folds would, so groups and time order hold."""
+    problem = fitter.problem
+    for fold in reversed(problem.folds):
+        inner = Fold(np.intersect1d(rows, fold.train), np.intersect1d(rows, fold.test))
+        if len(inner.test) >= 0.09 * len(rows) and len(inner.train) >= 0.45 * len(rows):
+            return inner
+    if problem.groups is not None:
+        splitter = GroupShuffleSplit(1, test_size=_HELD_OUT_SHARE, random_state=0)
+        train, test = next(splitter.split(rows, groups=np.asarray(problem.groups)[rows]))
+        return Fold(rows[train], rows[test])
+    if problem.folds and all(fold.train.max() < fold.test.min() for fold in problem.folds):
+        return Fold(*np.split(np.sort(rows), [int(len(rows) * (1 - _HELD_OUT_SHARE))]))
+    train = fitter.sample(rows, 1 - _HELD_OUT_SHARE)
+    return Fold(train, np.setdiff1d(rows, train))
