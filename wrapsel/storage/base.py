@@ -31,3 +31,35 @@ class Storage(Protocol):
     def open(self, key: str) -> BinaryIO:
         """A seekable stream of the object. Raises FileNotFoundError when there is none."""
         ...
+
+    def folders(self, prefix: str = "") -> list[str]:
+        """The sorted names of the folders directly below `prefix`, without listing their files."""
+        ...
+
+    def read(self, key: str) -> bytes | None:
+        """The whole object, or None when there is none."""
+        ...
+
+    def write(self, key: str, content: bytes) -> None:
+        """Store the object durably. A reader sees the old content or the new, never a part."""
+        ...
+
+    def swap(self, key: str, expected: bytes | None, content: bytes) -> bool:
+        """Write only if the object holds `expected` (None: is absent), and say whether it did.
+
+        If the answer to a write is lost and someone else writes next, this says False although
+        the write was made. Callers to whom that matters put a mark of their own in the content.
+        """
+        ...
+
+    def delete(self, key: str) -> None:
+        """Remove the object, if there is one."""
+        ...
+
+    def delete_folder(self, prefix: str) -> None:
+        """Remove everything below the folder `prefix`."""
+        ...
+
+    def check_writable(self) -> None:
+        """Raise StoreError unless objects can be written here. Leaves nothing behind."""
+        ...
