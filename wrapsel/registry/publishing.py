@@ -1,0 +1,206 @@
+"""Stores a version and takes it to its outcome.
+
+A publish is a chain of single writes, and each is chosen from what the store holds at that
+moment. So an identical run can take over anywhere, whether the first is dead or merely slow:
+
+    files -> claim on the run key -> manifest -> claim without the manifest -> live.json
+
+The claim holds the verdict and the generation of the pointer that it was given for. When the
+pointer has moved on, the gate is asked again, and the claim is updated before live.json is.
+"""
+
+import uuid
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+
+from wrapsel.records.manifest import Manifest, Source, Status, Verdict
+from wrapsel.records.store import Claim, Pointer, Publication, Run
+from wrapsel.registry import layout
+from wrapsel.registry.catalog import Catalog, MissingError, Seen
+from wrapsel.registry.documents import encode
+
+Gate = Callable[[Manifest | None], Verdict]
+Render = Callable[[Manifest], Mapping[str, bytes]]
+
+
+def claimed_run(catalog: Catalog, claim: Claim, pointer: Pointer) -> Run | None:
+    """The run behind a claim, or None when its version has been pruned."""
+    if claim.version in pointer.pruning:
+        return None
+    manifest = claim.staged or catalog.stored_manifest(claim.version, pointer)
+    if manifest is None:
+        return None
+    rejected = claim.staged is None and not claim.verdict.promote
+    return Run(
+        manifest=manifest.model_copy(update={"verdict": claim.verdict}),
+        settled=rejected or pointer.was_live(claim.version),
+    )
+
+
+class Publisher:
+    """One run's publish."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        draft: Manifest,
+        files: Mapping[str, bytes],
+        gate: Gate,
+        render: Render,
+    ) -> None:
+        self._catalog = catalog
+        self._draft = draft
+        self._files = files
+        self._gate = gate
+        self._render = render
+        self._writer = uuid.uuid4().hex
+        self._own: Manifest | None = None
+        self._verdicts: dict[str | None, Verdict] = {}
+
+    def rehearse(self) -> Publication:
+        """What `publish` would answer, without a write."""
+        pointer, _, run = self._look()
+        if run and run.settled:
+            return self._unchanged(run.manifest)
+        verdict = self._judge(pointer.value)
+        return Publication(
+            status=_status(verdict),
+            reason=verdict.reason,
+            manifest=self._draft.model_copy(update={"verdict": verdict}),
+            uri=None,
+        )
+
+    def publish(self) -> Publication:
+        while True:
+            pointer, claim, run = self._look()
+            if claim is None or run is None:
+                self._stake(pointer.value, claim)
+            elif run.settled:
+                return self._conclude(claim.value, run.manifest)
+            elif claim.value.staged:
+                self._place_manifest(pointer.value, claim, claim.value.staged)
+            elif claim.value.generation != pointer.value.generation:
+                self._judge_again(pointer.value, claim, run.manifest)
+            elif self._catalog.swap_pointer(pointer, pointer.value.with_live(claim.value.version)):
+                return self._finish(run.manifest, "promoted", claim.value.verdict.reason)
+
+    def _look(self) -> tuple[Seen[Pointer], Seen[Claim] | None, Run | None]:
+        """The claim, with a pointer that held while it was read."""
+        while True:
+            pointer = self._catalog.pointer()
+            claim = self._catalog.claim(self._draft.run_key)
+            run = claimed_run(self._catalog, claim.value, pointer.value) if claim else None
+            if self._catalog.pointer().content == pointer.content:
+                return pointer, claim, run
+
+    def _stake(self, pointer: Pointer, claim: Seen[Claim] | None) -> None:
+        """Store this run's own files, and claim the run key for them."""
+        verdict = self._judge(pointer)
+        self._own = self._own or self._store_files(verdict)
+        staked = Claim(
+            version=self._own.version,
+            verdict=verdict,
+            generation=pointer.generation,
+            writer=self._writer,
+            staged=self._own,
+        )
+        self._swap_claim(claim, staked)
+
+    def _store_files(self, verdict: Verdict) -> Manifest:
+        created = datetime.now(UTC)
+        version = layout.new_version(created)
+        manifest = self._draft.model_copy(
+            update={"version": version, "created": created, "verdict": verdict}
+        )
+        files = {**self._files, **self._render(manifest)}
+        try:
+            for filename, content in files.items():
+                self._catalog.storage.write(layout.version_file(version, filename), content)
+        except Exception:
+            # On a full disk, what was written would keep it full.
+            self._catalog.storage.delete_folder(layout.version_folder(version))
+            raise
+        digests = {filename: layout.sha256(content) for filename, content in files.items()}
+        return manifest.model_copy(update={"files": digests})
+
+    def _place_manifest(self, pointer: Pointer, claim: Seen[Claim], staged: Manifest) -> None:
+        if staged.version != self._own_version:
+            try:
+                self._catalog.verify(staged)
+            except MissingError:  # pruned as debris since its run was stopped
+                self._own = None
+                self._stake(pointer, claim)
+                return
+        key = layout.version_file(staged.version, layout.MANIFEST)
+        self._catalog.storage.write(key, encode(staged))
+        self._swap_claim(claim, claim.value.model_copy(update={"staged": None}))
+
+    def _judge_again(self, pointer: Pointer, claim: Seen[Claim], stored: Manifest) -> None:
+        if not _same_result(stored, self._draft):
+            # A time budget can end identical runs differently, and our gate judges our model.
+            self._stake(pointer, claim)
+            return
+        update = {"verdict": self._judge(pointer), "generation": pointer.generation}
+        self._swap_claim(claim, claim.value.model_copy(update=update))
+
+    def _swap_claim(self, seen: Seen[Claim] | None, claim: Claim) -> None:
+        """Whether this lands or not, the next look at the store tells what is left to do."""
+        content = encode(claim.model_copy(update={"writer": self._writer}))
+        key = layout.claim_file(self._draft.run_key)
+        self._catalog.storage.swap(key, seen.content if seen else None, content)
+
+    def _judge(self, pointer: Pointer) -> Verdict:
+        live = self._catalog.manifest(None, pointer) if pointer.version else None
+        if pointer.version not in self._verdicts:
+            self._verdicts[pointer.version] = self._gate(live)
+        verdict = self._verdicts[pointer.version]
+        if verdict.promote and live and (objection := _objection(self._draft, live, pointer)):
+            return verdict.model_copy(update={"promote": False, "reason": objection})
+        return verdict
+
+    def _conclude(self, claim: Claim, manifest: Manifest) -> Publication:
+        """Of identical runs, the one whose write settled the version reports its outcome."""
+        if claim.writer == self._writer and not claim.verdict.promote:
+            return self._finish(manifest, "rejected", claim.verdict.reason)
+        return self._unchanged(manifest)
+
+    def _unchanged(self, manifest: Manifest) -> Publication:
+        reason = f"Version {manifest.version} was made from the same data, settings and code."
+        return self._finish(manifest, "unchanged", reason)
+
+    def _finish(self, manifest: Manifest, status: Status, reason: str) -> Publication:
+        storage, own = self._catalog.storage, self._own_version
+        lost_claim = own not in (None, manifest.version)
+        if own and lost_claim and not storage.stat(layout.version_file(own, layout.MANIFEST)):
+            storage.delete_folder(layout.version_folder(own))
+        uri = storage.uri(layout.version_folder(manifest.version))
+        return Publication(status=status, reason=reason, manifest=manifest, uri=uri)
+
+    @property
+    def _own_version(self) -> str | None:
+        return self._own.version if self._own else None
+
+
+def _status(verdict: Verdict) -> Status:
+    return "promoted" if verdict.promote else "rejected"
+
+
+def _same_result(one: Manifest, other: Manifest) -> bool:
+    return one.features == other.features and encode(one.model) == encode(other.model)
+
+
+def _objection(draft: Manifest, live: Manifest, pointer: Pointer) -> str | None:
+    """Why a version that passed the gate must not go live all the same."""
+    if pointer.pinned:
+        return f"Version {live.version} is pinned. Promote this one by hand to replace it."
+    if draft.run_key in pointer.rolled_back.values():
+        return "A version from the same data, settings and code was rolled back."
+    if _is_older(draft.data, live.data):
+        return f"The live version {live.version} was trained on newer data than this one."
+    return None
+
+
+def _is_older(ours: Source, theirs: Source) -> bool:
+    if ours.modified is None or theirs.modified is None or ours.digest == theirs.digest:
+        return False
+    return ours.modified.timestamp() < theirs.modified.timestamp()
