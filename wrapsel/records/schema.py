@@ -21,7 +21,9 @@ class Column(Record):
     spellings: dict[str, str] = {}
     """Categorical: cell texts that differ from their category, such as `" Male"`."""
     missing_spellings: tuple[str, ...] = ()
-    """Numeric: cell texts that stood for a missing value, such as `"?"`."""
+    """Cell texts that stood for a missing value: `"?"` among numbers, `" "` among categories."""
+    levels: tuple[str, ...] = ()
+    """Categorical: the categories, when they are few enough to store."""
 
 
 class Schema(Record):
@@ -32,3 +34,7 @@ class Schema(Record):
     task: Task
     classes: tuple[Label, ...] = ()
     """The user's own labels, sorted."""
+    separator: str | None = None
+    """Of the training file, if it was text."""
+    decimal: str | None = None
+    """The training file's decimal mark. It settles `1,234` in a file with the same separator."""

@@ -1,0 +1,109 @@
+"""Finds the header by the names that it must hold, and matches names to columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from wrapsel.data.cells import Request
+from wrapsel.data.limits import MAX_COLUMNS, check_limit
+from wrapsel.errors import DataError, SettingsError, WrapselError, suggest
+
+SEPARATORS = ",;\t|"
+HEADER_LINES = 100
+UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_ANCHORS = 20
+
+
+def fold(name: str) -> str:
+    """A name or label without its letter case and spare spaces."""
+    return " ".join(name.split()).casefold()
+
+
+def find_header(lines: Sequence[str], request: Request) -> int | None:
+    """The first full line that holds the most of the requested names."""
+    names = [set(_words(name, request)) for name in request.names[:_ANCHORS]]
+    pieces = {piece for name in names for word in name for piece in word.split()[:1]}
+    found = {}
+    for number, line in enumerate(lines):
+        folded = line.casefold()
+        if any(piece in folded for piece in pieces):
+            words = _words(line, request)
+            if hits := sum(map(set(words).issuperset, names)):
+                found[number] = (hits, len(words))
+    if not found:
+        return None
+    # A title may hold the name as well, but it fills few cells.
+    most, widest = max(found.values())
+    header = next(n for n, (hits, width) in found.items() if hits == most and 2 * width > widest)
+    return None if _is_data_row(lines, header, request) else header
+
+
+def no_header(lines: Sequence[str], request: Request, source: str) -> WrapselError:
+    """The error for a file in which no line holds the requested names."""
+    filled = [line for line in lines if line.strip(SEPARATORS + " \r\n")][:10]
+    if not filled:
+        return DataError(f"{source} is empty. Check the job that writes it.")
+    known = [cell for line in filled for cell in _cells(line, request)]
+    return missing_columns(request.names, known, request, source)
+
+
+def missing_columns(
+    names: Sequence[str], known: Sequence[str], request: Request, source: str
+) -> WrapselError:
+    """A missing target is a wrong setting; a missing column to predict from is wrong data."""
+    hint = suggest(names[0], known) or f" It starts with {listed(known)}."
+    if request.predicting:
+        return DataError(f"{source} has no column {listed(names)}, which is needed.{hint}")
+    return SettingsError(f"The target {names[0]!r} is not a column of {source}.{hint}")
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return ", ".join(repr(name[:80]) for name in names[:8]) + more
+
+
+def column_names(cells: Sequence[str], request: Request, source: str) -> list[str]:
+    """Header cells as names. A column without one is named as pandas would name it."""
+    check_limit(len(cells), MAX_COLUMNS, "columns", source)
+    names = [cell.strip() or f"Unnamed: {place}" for place, cell in enumerate(cells)]
+    for name, count in Counter(names).items():
+        if count > 1 and (name in request.names or not request.predicting):
+            places = [place + 1 for place, other in enumerate(names) if other == name]
+            raise DataError(
+                f"The header row of {source} has the duplicate column name {name!r}, in columns "
+                f"{places[0]} and {places[1]}. Rename or remove one."
+            )
+    return names
+
+
+def match_names(known: Sequence[str], request: Request, source: str) -> dict[str, str]:
+    """Each requested name's column: the same name, or the only one that differs in case."""
+    exact = set(known)
+    matched = {name: name for name in request.names if name in exact}
+    if len(matched) < len(request.names):
+        free = [name for name in known if name not in matched]
+        counts, by_folded = Counter(map(fold, free)), {fold(name): name for name in free}
+        loose = (name for name in request.names if name not in exact and counts[fold(name)] == 1)
+        matched |= {name: by_folded[fold(name)] for name in loose}
+    if absent := [name for name in request.names if name not in matched]:
+        others = [name for name in known if name not in matched.values()]
+        raise missing_columns(absent, others or known, request, source)
+    return matched
+
+
+def _cells(line: str, request: Request) -> list[str]:
+    pieces = re.split(f"[{re.escape(SEPARATORS + (request.separator or ''))}]", line)
+    return [cell for piece in pieces if (cell := piece.replace('"', "").strip())]
+
+
+def _words(line: str, request: Request) -> list[str]:
+    return [fold(cell) for cell in _cells(line, request)]
+
+
+def _is_data_row(lines: Sequence[str], number: int, request: Request) -> bool:
+    """Whether the name was found as a value: among numbers, under a line as full as its own."""
+    if number == 0:
+        return False
+    cells = _cells(lines[number], request)
+    has_numbers = any(re.fullmatch(r"-?[\d.]+", cell) for cell in cells)
+    return has_numbers and len(_cells(lines[number - 1], request)) >= len(cells) > 2

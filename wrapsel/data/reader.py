@@ -1,0 +1,140 @@
+"""Reads the table that the settings name, or one that is already in memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from wrapsel.data.assembly import Plan, assemble
+from wrapsel.data.cells import Chunk, Request
+from wrapsel.data.chunks import read_chunks
+from wrapsel.data.columns import Hints
+from wrapsel.data.header import UNNAMED, column_names, match_names
+from wrapsel.data.sources import joint_digest, require_parts
+from wrapsel.data.table import Table
+from wrapsel.errors import DataError, SettingsError, suggest
+from wrapsel.settings import Settings, Task
+
+
+def read_table(settings: Settings) -> Table:
+    """The rows that have a target, with every column typed."""
+    parts = require_parts(settings.data)
+    request = Request((settings.target,), settings.separator, settings.encoding, settings.sheet)
+    named = {name for names in _named_columns(settings).values() for name in names}
+    named.add(settings.target)
+
+    digests: dict[str, str] = {}
+
+    def chunks() -> Iterator[Chunk]:
+        for part in parts:
+            with part.held() as held:
+                for chunk in read_chunks(held, request):
+                    yield _without_index(chunk, named)
+                digests[part.uri] = digests.get(part.uri) or held.digest()
+            now = part.storage.stat(part.entry.key)
+            if now is None or now.tag != part.entry.tag:
+                raise DataError(
+                    f"{part.uri} changed while it was read. Run again once it is whole."
+                )
+
+    try:
+        table = assemble(chunks, lambda first: _plan(settings, request, first))
+    except MemoryError:
+        raise DataError(f"{settings.data} does not fit in memory. Use a part of it.") from None
+    modified = max(part.entry.modified for part in parts)
+    return replace(
+        _without_padding(table, named), digest=joint_digest(digests.values()), modified=modified
+    )
+
+
+def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
+    """A frame or an array, typed as a Parquet file of it would be. Rows pair up by position."""
+    if not isinstance(X, pd.DataFrame):
+        if np.ndim(X) != 2:
+            raise DataError("X must be a DataFrame or a two-dimensional array of rows x columns.")
+        X = pd.DataFrame(X).add_prefix("x")
+    if np.ndim(y) == 0 or np.shape(y) not in ((len(X),), (len(X), 1)):
+        raise DataError(f"y must hold one value for each of the {len(X)} rows of X.")
+    y = pd.DataFrame(y).iloc[:, 0]
+    names = [str(name) for name in X.columns]
+    column_names(names, Request(()), "X")
+    target = y.name if isinstance(y.name, str) else "target"
+    while target in names:
+        target += "_"
+    columns = [_arrow(column) for _, column in chain(X.items(), [(target, y)])]
+    chunk = Chunk(pa.record_batch(columns, [*names, target]), np.arange(len(X)), "the frame")
+    return assemble(lambda: [chunk], lambda _: Plan(target, task))
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    try:
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # mixed types, such as numbers and "?"
+        cells = pa.array(column.astype("str"), from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _named_columns(settings: Settings) -> dict[str, list[str]]:
+    """The column names that each setting holds."""
+    named = {role: [name] for role, name in settings.roles.items()}
+    for key in ("exclude", "include", "allow", "types", "date_formats", "costs"):
+        named[key] = list(getattr(settings, key))
+    return named | {"column_groups": list(chain(*settings.column_groups.values()))}
+
+
+def _plan(settings: Settings, request: Request, first: Chunk) -> Plan:
+    names = dict.fromkeys(first.cells.schema.names)
+    target = match_names(list(names), request, first.source)[settings.target]
+    for key, named in _named_columns(settings).items():
+        for name in named:
+            if name not in names and name != settings.target:
+                raise SettingsError(
+                    f"Setting {key} names {name!r}, which is not a column of {first.source}."
+                    f"{suggest(name, names)}"
+                )
+            if name == target and (key in settings.roles or key == "include"):
+                raise SettingsError(f"{name!r} is the target, so it cannot be given as {key}.")
+    if settings.types.get(settings.time or "") == "categorical":
+        raise SettingsError(f"The time column {settings.time!r} must be a date or numeric.")
+    stated = chain(settings.types, settings.date_formats, settings.roles.values())
+    hints = {target if name == settings.target else name: _hints(name, settings) for name in stated}
+    return Plan(target, settings.task, settings.decimal, hints, frozenset(settings.exclude))
+
+
+def _hints(name: str, settings: Settings) -> Hints:
+    date_format = settings.date_formats.get(name)
+    kind = settings.types.get(name) or ("date" if date_format else None)
+    time = name == settings.time
+    identifier = name in (settings.key, settings.group) and not time
+    if name == settings.weight:
+        kind = "numeric"
+    elif identifier and kind == "numeric":
+        kind = None  # a float holds only 15 digits
+    return Hints(kind, date_format, time, identifier)
+
+
+def _without_index(chunk: Chunk, named: set[str]) -> Chunk:
+    """Without the row labels that pandas and R write: columns in front that have no name."""
+    cells, leading = chunk.cells, True
+    dropped = []
+    for name in cells.schema.names:
+        unnamed = UNNAMED.fullmatch(name) is not None
+        leading = leading and unnamed
+        if unnamed and name not in named and (leading or name.startswith("__")):
+            dropped.append(name)
+    return replace(chunk, cells=cells.drop_columns(dropped)) if dropped else chunk
+
+
+def _without_padding(table: Table, named: set[str]) -> Table:
+    """Without the empty, nameless columns that trailing separators make."""
+    unnamed = (name for name in table.frame if UNNAMED.fullmatch(name) and name not in named)
+    empty = {name for name in unnamed if table.frame[name].isna().all()}
+    if not empty:
+        return table
+    columns = {name: column for name, column in table.schema.columns.items() if name not in empty}
+    schema = table.schema.model_copy(update={"columns": columns})
+    return replace(table, frame=table.frame.drop(columns=list(empty)), schema=schema)
