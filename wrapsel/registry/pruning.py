@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import PurePosixPath
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.store import Pointer, VersionInfo
@@ -10,7 +11,7 @@ from wrapsel.registry import layout
 from wrapsel.registry.catalog import Catalog
 from wrapsel.registry.documents import UnreadableError
 from wrapsel.registry.listing import list_versions
-from wrapsel.storage.base import Storage
+from wrapsel.storage.base import Entry, Storage
 
 # Long enough that no run is still at work on it, and that a stopped run can be resumed.
 ABANDONED_AFTER = timedelta(days=7)
@@ -32,7 +33,7 @@ def prune(catalog: Catalog, keep: int, dry_run: bool) -> list[str]:
     for version in condemned:
         _remove(catalog, version)
     catalog.change_pointer(lambda pointer: _without(pointer, condemned))
-    _clear_checkpoints(catalog.storage)
+    _clear_leftovers(catalog.storage)
     return surplus
 
 
@@ -51,14 +52,19 @@ def _debris(catalog: Catalog, versions: list[VersionInfo], pointer: Pointer) -> 
     halves = set(catalog.version_folders()) - {info.version for info in versions}
     return [
         version
-        for version in halves - {pointer.version}
-        if version and _abandoned(catalog.storage, layout.version_folder(version))
+        for version in halves
+        if version != pointer.version
+        and _abandoned(catalog.storage, layout.version_folder(version))
     ]
 
 
 def _abandoned(storage: Storage, folder: str) -> bool:
-    written = [entry.modified for entry in storage.entries(folder)]
-    return bool(written) and datetime.now(UTC) - max(written) > ABANDONED_AFTER
+    entries = storage.entries(folder)
+    return bool(entries) and all(_is_old(entry) for entry in entries)
+
+
+def _is_old(entry: Entry) -> bool:
+    return datetime.now(UTC) - entry.modified > ABANDONED_AFTER
 
 
 def _condemning(pointer: Pointer, versions: Collection[str]) -> Pointer:
@@ -80,7 +86,10 @@ def _remove(catalog: Catalog, version: str) -> None:
     catalog.storage.delete_folder(layout.version_folder(version))
 
 
-def _clear_checkpoints(storage: Storage) -> None:
+def _clear_leftovers(storage: Storage) -> None:
+    for entry in storage.entries():
+        if PurePosixPath(entry.key).match(".*.tmp") and _is_old(entry):
+            storage.delete(entry.key)
     for name in storage.folders(layout.CHECKPOINTS):
         if _abandoned(storage, folder := f"{layout.CHECKPOINTS}/{name}"):
             storage.delete_folder(folder)

@@ -11,8 +11,10 @@ pointer has moved on, the gate is asked again, and the claim is updated before l
 
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 
+from wrapsel.errors import StoreError, WrapselError
 from wrapsel.records.manifest import Manifest, Source, Status, Verdict
 from wrapsel.records.store import Claim, Pointer, Publication, Run
 from wrapsel.registry import layout
@@ -96,7 +98,8 @@ class Publisher:
     def _stake(self, pointer: Pointer, claim: Seen[Claim] | None) -> None:
         """Store this run's own files, and claim the run key for them."""
         verdict = self._judge(pointer)
-        self._own = self._own or self._store_files(verdict)
+        self._discard_unclaimed()
+        self._own = self._store_files(verdict)
         staked = Claim(
             version=self._own.version,
             verdict=verdict,
@@ -116,9 +119,10 @@ class Publisher:
         try:
             for filename, content in files.items():
                 self._catalog.storage.write(layout.version_file(version, filename), content)
-        except Exception:
+        except WrapselError:
             # On a full disk, what was written would keep it full.
-            self._catalog.storage.delete_folder(layout.version_folder(version))
+            with suppress(StoreError):
+                self._catalog.storage.delete_folder(layout.version_folder(version))
             raise
         digests = {filename: layout.sha256(content) for filename, content in files.items()}
         return manifest.model_copy(update={"files": digests})
@@ -128,7 +132,6 @@ class Publisher:
             try:
                 self._catalog.verify(staged)
             except MissingError:  # pruned as debris since its run was stopped
-                self._own = None
                 self._stake(pointer, claim)
                 return
         key = layout.version_file(staged.version, layout.MANIFEST)
@@ -169,12 +172,16 @@ class Publisher:
         return self._finish(manifest, "unchanged", reason)
 
     def _finish(self, manifest: Manifest, status: Status, reason: str) -> Publication:
-        storage, own = self._catalog.storage, self._own_version
-        lost_claim = own not in (None, manifest.version)
-        if own and lost_claim and not storage.stat(layout.version_file(own, layout.MANIFEST)):
-            storage.delete_folder(layout.version_folder(own))
-        uri = storage.uri(layout.version_folder(manifest.version))
+        if manifest.version != self._own_version:
+            self._discard_unclaimed()
+        uri = self._catalog.storage.uri(layout.version_folder(manifest.version))
         return Publication(status=status, reason=reason, manifest=manifest, uri=uri)
+
+    def _discard_unclaimed(self) -> None:
+        """Remove the files that this run stored before an identical run won the claim."""
+        storage, own = self._catalog.storage, self._own_version
+        if own and not storage.stat(layout.version_file(own, layout.MANIFEST)):
+            storage.delete_folder(layout.version_folder(own))
 
     @property
     def _own_version(self) -> str | None:

@@ -1,0 +1,1 @@
+from tests.storage.helpers import proxy, store  # noqa: F401
