@@ -11,7 +11,8 @@ import pyarrow as pa
 from wrapsel.data.cells import Chunk, Texts, is_text
 from wrapsel.data.columns import Hints, stored_kind, type_column
 from wrapsel.data.labels import has_target, read_target
-from wrapsel.data.numerals import Numerals, could_be_grouped, file_decimal, usual_decimal
+from wrapsel.data.numerals import Numerals, agreed_decimal, usual_decimal
+from wrapsel.data.plain import shows_point
 from wrapsel.data.scan import Scan
 from wrapsel.data.summary_rows import refuse_total_row
 from wrapsel.data.table import Table
@@ -52,7 +53,9 @@ class _Assembly:
         self.kept = has_target(Texts.of(plan.target, scan.stored[plan.target], scan.locate))
         self.positions = np.flatnonzero(self.kept)
         if not self.kept.size:
-            raise DataError("The table has a header but no rows. Check the job that writes it.")
+            raise DataError(
+                f"{scan.source} has a header but no rows. Check the job that writes it."
+            )
         if not self.positions.size:
             raise DataError(f"The target {plan.target!r} is empty in every row. Choose another.")
         self.numbers = scan.take_numbers(self.kept)
@@ -105,19 +108,21 @@ class _Assembly:
         return None if kind is None else "regression" if kind == "numeric" else "classification"
 
     def _find_decimal(self) -> str | None:
-        """The mark for columns that show none. Beside decimal commas, `1.234` is read again."""
-        scan = self.scan
-        shown = self.plan.decimal or file_decimal(self.numerals.values())
-        if (shown or usual_decimal(scan.separator)) == "." or scan.separator is None:
-            return shown or "."
-        plain = scan.plain
-        fractional, doubtful = could_be_grouped(self.numbers[self.places[n]] for n in plain)
-        if shown is None and (fractional & ~doubtful).any():
+        """The mark for columns that show none. Unless it is a point, `1.234` is read again."""
+        scan, usual = self.scan, usual_decimal(self.scan.separator)
+        marks = {numerals.mark for numerals in self.numerals.values()}
+        marks.add("," if scan.commas else None)
+        if self.plan.decimal == "." or (usual and "," not in {*marks, self.plan.decimal}):
             return "."
-        again = [plain[place] for place in np.flatnonzero(doubtful)]
-        scan.fetch(again)
-        self.numerals |= {name: self._numerals(name) for name in again}
-        return shown or file_decimal(self.numerals.values())
+        plain = set(scan.plain)
+        pointed = {n for n in plain - scan.commas if shows_point(self.numbers[self.places[n]])}
+        marks.add("." if pointed else None)
+        if (self.plan.decimal or agreed_decimal(marks)) != ".":
+            again = (plain & scan.three_decimals) - pointed
+            scan.fetch(again)
+            self.numerals |= {name: self._numerals(name) for name in sorted(again)}
+            marks |= {self.numerals[name].mark for name in again}
+        return self.plan.decimal or agreed_decimal(marks) or usual
 
     def _type_columns(self) -> tuple[dict[str, Column], dict[str, Any]]:
         """Every feature's type, and the values of those that are not numeric."""

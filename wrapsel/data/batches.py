@@ -15,7 +15,8 @@ from wrapsel.data.chunks import read_chunks
 from wrapsel.data.columns import read_numbers
 from wrapsel.data.dates import read_dates
 from wrapsel.data.header import match_names
-from wrapsel.data.numerals import Numerals, file_decimal, plain_numbers, usual_decimal
+from wrapsel.data.numerals import Numerals, agreed_decimal, usual_decimal
+from wrapsel.data.plain import PlainNumbers
 from wrapsel.data.sources import require_parts
 from wrapsel.errors import DataError
 from wrapsel.records.schema import Schema
@@ -47,16 +48,20 @@ def read_batches(
 ) -> Iterator[Batch]:
     """One row for each row of the data, in order. No batch is empty."""
     names = tuple(dict.fromkeys([*columns, *passthrough]))
-    request = Request(names, separator, encoding, sheet, predicting=True)
+    request = Request(
+        names, separator, encoding, sheet, predicting=True, verbatim=tuple(passthrough)
+    )
     any_rows = False
     for part in require_parts(uri):
         mark = decimal
+        examined = False
         for chunk in read_chunks(part, request):
             found = match_names(chunk.cells.schema.names, request, chunk.source)
             if not len(chunk.rows):
                 continue
             cells = {name: chunk.cells.column(found[name]) for name in names}
-            mark = mark or _shown_decimal(chunk, schema)
+            if not examined:
+                mark, examined = mark or _shown_decimal(chunk, schema), True
             usual = schema.decimal if chunk.separator == schema.separator else None
             usual = mark or usual or usual_decimal(chunk.separator)
             frame = _typed({name: cells[name] for name in columns}, chunk, schema, usual)
@@ -78,22 +83,22 @@ def _shown_decimal(chunk: Chunk, schema: Schema) -> str | None:
     texts = (
         Texts.of(name, [cells], chunk.locate) for name, cells in numeric if is_text(cells.type)
     )
-    return file_decimal(map(Numerals, texts))
+    return agreed_decimal(Numerals(column).mark for column in texts)
 
 
 def _typed(
     cells: dict[str, pa.Array], chunk: Chunk, schema: Schema, decimal: str | None
 ) -> pd.DataFrame:
     numeric = [name for name in cells if schema.columns[name].kind == "numeric"]
-    numbers = plain_numbers([cells[name] for name in numeric], len(chunk.rows))
+    numbers = PlainNumbers([cells[name] for name in numeric], len(chunk.rows))
     for place, name in enumerate(numeric):
-        if not numbers.plain[place] or (decimal != "." and is_text(cells[name].type)):
+        if not numbers.plain[place] or (decimal != "." and numbers.three_decimals[place]):
             numerals = Numerals(Texts.of(name, [cells[name]], chunk.locate))
             numbers.values[place] = read_numbers(numerals, decimal)
     if (infinite := np.argwhere(np.isinf(numbers.values))).size:
         place, row = infinite[0]
         raise DataError(
-            f"Column {numeric[place]!r} is infinite in {chunk.locate(row)}. Correct or empty the cell."
+            f"Column {numeric[place]!r} is infinite in {chunk.locate(row)}. Correct that cell."
         )
     others: dict[str, Any] = {}
     for name in cells:

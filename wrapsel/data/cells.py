@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 
 from wrapsel.errors import DataError
 
-CHUNK_CELLS = 2_000_000
+NEVER_LABELS = ("", "?", "n/a", "#n/a", "#na", "nan", "-nan", "null", "<na>", "nat", "\\n")
+_MISSING = pa.array(
+    [
+        *NEVER_LABELS,
+        *("na", "n.a.", "n.a", "none", "nil", "missing", "(null)", "(blank)", "#null!"),
+        *("-", "--", "---", ".", "..", "\u2013", "\u2014"),
+        *("#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+    ]
+)
 Locate = Callable[[int], str]
 """Turns a position in a column into words such as `row 7 of sales.csv`."""
 
@@ -23,6 +31,8 @@ class Request:
     encoding: str | None = None
     sheet: str | None = None
     predicting: bool = False
+    verbatim: tuple[str, ...] = ()
+    """Columns that are passed on, not parsed."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,11 @@ def mask(flags: pa.Array) -> np.ndarray:
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
     """Which texts the pattern matches whole."""
     return mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def is_missing(tidy: pa.Array) -> np.ndarray:
+    """Which texts stand for a missing value where a number or a date is expected."""
+    return mask(pc.is_in(pc.utf8_lower(tidy), _MISSING))
 
 
 def trim(text: pa.Array) -> pa.Array:

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from wrapsel.data.cells import Texts, matches
-from wrapsel.data.numerals import is_missing
+from wrapsel.data.cells import Texts, is_missing, matches
 from wrapsel.errors import SettingsError
 
 ISO = "ISO8601"

@@ -183,7 +183,7 @@ def _checked(chunk: Chunk, layout: _Layout) -> Chunk:
         return Chunk(
             chunk.cells.remove_column(width - 1), chunk.rows, chunk.source, chunk.separator
         )
-    for position in np.flatnonzero(mask(pc.match_substring(last, "\n"))):
+    for position in np.flatnonzero(mask(pc.match_substring(last, "\n"))).tolist():
         swallowed = last[position].as_py().splitlines()[1:]
         widths = [line.count(layout.separator) + 1 for line in swallowed]
         if width > 2 and (widths or [width])[0] == width and set(widths[:-1]) <= {width}:

@@ -13,7 +13,7 @@ from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 
 from wrapsel.data import limits
-from wrapsel.data.cells import CHUNK_CELLS, Chunk, Request
+from wrapsel.data.cells import Chunk, Request
 from wrapsel.data.header import (
     HEADER_LINES,
     column_names,
@@ -26,6 +26,8 @@ from wrapsel.data.limits import check_expansion, check_limit
 from wrapsel.data.sources import Part
 from wrapsel.data.streams import open_bytes, read_head
 from wrapsel.errors import DataError, SettingsError, suggest
+
+_CHUNK_CELLS = 2_000_000
 
 
 def read_parquet(part: Part, request: Request) -> Iterator[Chunk]:
@@ -60,7 +62,7 @@ def read_json_lines(part: Part, request: Request) -> Iterator[Chunk]:
     if not keys:
         raise no_header([], request, part.uri)
     rows = ((n, [record.get(key) for key in keys]) for n, record in _json_records(part, request))
-    yield from _text_chunks(rows, column_names(list(keys), request, part.uri), part.uri)
+    yield from _text_chunks(rows, column_names(list(keys), request, part.uri), request, part.uri)
 
 
 def read_workbook(part: Part, request: Request) -> Iterator[Chunk]:
@@ -72,11 +74,11 @@ def read_workbook(part: Part, request: Request) -> Iterator[Chunk]:
         stream.seek(0)
         rows, header = _find_sheet(CalamineWorkbook.from_filelike(stream), request, part.uri)
     names = column_names([_cell_text(cell) for cell in rows[header]], request, part.uri)
-    yield from _text_chunks(enumerate(rows[header + 1 :], header + 2), names, part.uri)
+    yield from _text_chunks(enumerate(rows[header + 1 :], header + 2), names, request, part.uri)
 
 
 def _chunk_rows(width: int) -> int:
-    return min(max(CHUNK_CELLS // max(width, 1), 1024), 65_536)
+    return min(max(_CHUNK_CELLS // max(width, 1), 1024), 65_536)
 
 
 def _typed_chunks(
@@ -88,18 +90,19 @@ def _typed_chunks(
         yield Chunk(batch.rename_columns(names), np.arange(start, start + len(batch)), source)
         start += len(batch)
     if start == 1:
-        yield from _text_chunks([], names, source)
+        yield from _text_chunks([], names, request, source)
 
 
 def _text_chunks(
-    rows: Iterable[tuple[int, Sequence[Any]]], names: list[str], source: str
+    rows: Iterable[tuple[int, Sequence[Any]]], names: list[str], request: Request, source: str
 ) -> Iterator[Chunk]:
     rows = iter(rows)
     size = _chunk_rows(10 * len(names))  # Python objects take far more room than Arrow's cells
+    spellers = [_cell_text if name in request.verbatim else _clear_text for name in names]
     for block in chain([list(islice(rows, size))], iter(lambda: list(islice(rows, size)), [])):
         columns = [
-            pa.array([_cell_text(row[place]) for _, row in block], pa.string())
-            for place in range(len(names))
+            pa.array([spell(row[place]) for _, row in block], pa.string())
+            for place, spell in enumerate(spellers)
         ]
         yield Chunk(pa.record_batch(columns, names), np.array([n for n, _ in block], int), source)
 
@@ -107,17 +110,18 @@ def _text_chunks(
 def _cell_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = "" if value is None else str(value)
-    # A stored 1.234 has a decimal point for certain; a fourth digit rules out thousands.
-    return (
-        text + "0" if isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
-    )
+    return "" if value is None else str(value)
+
+
+def _clear_text(value: Any) -> str:
+    """A stored 1.234 has a decimal point for certain, so a fourth digit rules out thousands."""
+    text = _cell_text(value)
+    return text + "0" if isinstance(value, float) and text[-4:-3] == "." else text
 
 
 def _json_records(part: Part, request: Request) -> Iterator[tuple[int, dict[str, Any]]]:
     _, encoding = read_head(part, request.encoding)
-    with open_bytes(part) as stream:
-        text = io.TextIOWrapper(stream, encoding)
+    with open_bytes(part) as stream, io.TextIOWrapper(stream, encoding) as text:
         for number, line in enumerate(iter(lambda: text.readline(limits.MAX_LINE_BYTES), ""), 1):
             if not (line := line.strip("\ufeff \t\r\n")):
                 continue

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from wrapsel.data.categories import commonest_spellings
-from wrapsel.data.cells import Texts, mask
+from wrapsel.data.cells import NEVER_LABELS, Texts, mask
 from wrapsel.data.columns import holds_numbers, read_numbers
-from wrapsel.data.numerals import NEVER_LABELS, Numerals
+from wrapsel.data.numerals import Numerals
 from wrapsel.records.schema import Label
 from wrapsel.settings import Task
 
@@ -18,7 +19,7 @@ _MANY_CLASSES = 200
 def has_target(texts: Texts) -> np.ndarray:
     """Which rows have a target. `NA` and `None` are missing among numbers, and labels otherwise."""
     numerals = Numerals(texts)
-    missing = mask(pc.is_in(pc.utf8_lower(texts.tidy), pc.cast(NEVER_LABELS, texts.tidy.type)))
+    missing = mask(pc.is_in(pc.utf8_lower(texts.tidy), pa.array(NEVER_LABELS)))
     if (numerals.zero_padded or holds_numbers(numerals, None)) and not numerals.missing.all():
         missing = numerals.missing
     return ~missing[texts.codes]

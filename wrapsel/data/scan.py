@@ -1,6 +1,7 @@
 """Gathers a table's chunks: plain numbers as floats at once, other columns as they are stored."""
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from wrapsel.data.cells import Chunk
 from wrapsel.data.header import listed
 from wrapsel.data.limits import MAX_CELLS, check_limit
-from wrapsel.data.numerals import plain_numbers
+from wrapsel.data.plain import PlainNumbers
 from wrapsel.errors import DataError
 
 
@@ -21,6 +22,8 @@ class Scan:
         self.separator: str | None = None
         self.stored: dict[str, list[pa.Array]] = {}
         self.missing_spellings: dict[str, set[str]] = {}
+        self.commas: set[str] = set()
+        self.three_decimals: set[str] = set()
         self._blocks: list[tuple[list[str], np.ndarray]] = []
         self._rows: list[tuple[str, np.ndarray]] = []
 
@@ -55,6 +58,11 @@ class Scan:
         totals = np.cumsum([len(rows) for _, rows in self._rows])
         return np.array(list(dict(zip((s for s, _ in self._rows), totals, strict=True)).values()))
 
+    @property
+    def source(self) -> str:
+        """The first file."""
+        return self._rows[0][0]
+
     def locate(self, position: int) -> str:
         for source, rows in self._rows:
             if position < len(rows):
@@ -80,8 +88,8 @@ class Scan:
         columns = dict(zip(chunk.cells.schema.names, chunk.cells.columns, strict=True))
         self._check_columns(columns, chunk.source)
         names = [name for name in self.plain if name not in late]
-        numbers = plain_numbers([columns[name] for name in names], len(chunk.rows))
-        failed = [names[place] for place in np.flatnonzero(~numbers.plain)]
+        numbers = PlainNumbers([columns[name] for name in names], len(chunk.rows))
+        failed = list(compress(names, ~numbers.plain))
         if self._rows:
             late.update(failed)
         else:
@@ -90,6 +98,8 @@ class Scan:
             pieces.append(columns[name])
         for place, spellings in numbers.missing_spellings.items():
             self.missing_spellings.setdefault(names[place], set()).update(spellings)
+        self.commas.update(compress(names, numbers.commas))
+        self.three_decimals.update(compress(names, numbers.three_decimals))
         self._blocks.append((names, numbers.values))
         self._rows.append((chunk.source, chunk.rows))
 
@@ -103,6 +113,6 @@ class Scan:
                 if names
             ]
             raise DataError(
-                f"The parts have different columns: beside {self._rows[0][0]}, {source} "
+                f"The parts have different columns: beside {self.source}, {source} "
                 f"{' and '.join(changes)}. Give them the same columns, or use a glob for some."
             )

@@ -3,7 +3,7 @@
 import gzip
 import io
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from charset_normalizer import from_bytes
@@ -16,6 +16,8 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class _Limited(io.RawIOBase):
+    """Counts what is read. Closing it leaves the file open for another pass."""
+
     def __init__(self, stream: Any, part: Part) -> None:
         self._stream, self._size, self._uri, self._count = stream, part.entry.size, part.uri, 0
 
@@ -33,12 +35,9 @@ class _Limited(io.RawIOBase):
 @contextmanager
 def open_bytes(part: Part) -> Iterator[Any]:
     """A stream of the file's decompressed bytes."""
-    with ExitStack() as stack:
-        stream: Any = stack.enter_context(part.open())
-        if part.gzipped:
-            unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            stream = io.BufferedReader(_Limited(unpacked, part))
-        yield stream
+    with part.open() as stream:
+        unpacked = gzip.GzipFile(fileobj=stream, mode="rb") if part.gzipped else stream
+        yield io.BufferedReader(_Limited(unpacked, part))
 
 
 def read_head(part: Part, encoding: str | None) -> tuple[str, str]:

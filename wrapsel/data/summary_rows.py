@@ -54,7 +54,7 @@ def _labelled(texts: list[Texts], row: int, has_sum: bool) -> str | None:
     cells = [column.tidy.slice(column.codes[row], 1) for column in texts]
     has_gaps = 2 * sum(not cell[0].as_py() for cell in cells) >= max(len(cells) - 1, 1)
     for column, cell in zip(texts, cells, strict=True):
-        if matches(cell, TOTAL_WORDS)[0] and column.counts[column.codes[row]] == 1:
-            if has_sum or has_gaps or "total" in cell[0].as_py().lower():
-                return column.name
+        alone = matches(cell, TOTAL_WORDS)[0] and column.counts[column.codes[row]] == 1
+        if alone and (has_sum or has_gaps or "total" in cell[0].as_py().lower()):
+            return column.name
     return None
