@@ -49,7 +49,7 @@ def permutation_importance(fitter: Fitter, subset: Subset, rows: IntArray) -> Fl
     model = fitter.fit(table, train)
     held_out = take_rows(table, test)
     random = np.random.default_rng(0)
-    repeats = int(np.clip(1000 // len(test), 1, 5))
+    repeats = int(np.clip(600 // len(test), 1, 5))
     donors = [take_rows(held_out, random.permutation(len(test))) for _ in range(repeats)]
     shuffled = [
         [fitter.score(model, splice(held_out, donor, owners == at), test) for donor in donors]

@@ -36,7 +36,7 @@ def trace(model: Any, table: Any, owners: IntArray) -> IntArray | None:
     rows, half of them at a time, and the halves that move an input spell its feature in binary.
     """
     steps = _transformers(model)
-    if all(map(_keeps_columns, steps)):
+    if all(map(keeps_columns, steps)):
         return owners
     base, donor = _telling_rows(steps, table)
     before = _transform(steps, base)
@@ -63,9 +63,11 @@ def _transformers(model: Any) -> list[Any]:
     return leading + _transformers(model[-1])
 
 
-def _keeps_columns(step: Any) -> bool:
+def keeps_columns(step: Any) -> bool:
+    """Whether a fitted step is known to return each column in its place."""
     if type(step) is SimpleImputer:
-        return step.keep_empty_features and not step.add_indicator
+        drops_some = not step.keep_empty_features and pd.isna(step.statistics_).any()
+        return not (drops_some or step.add_indicator)
     return isinstance(step, OneToOneFeatureMixin)
 
 

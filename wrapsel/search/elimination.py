@@ -1,0 +1,75 @@
+"""Recursive elimination: drop the least important features, and ask again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wrapsel.errors import DataError
+from wrapsel.records.objective import FloatArray, Importance, Subset
+from wrapsel.search.ties import weakest_first
+
+_HALVE_ABOVE = 32
+_KEPT_NEAR_THE_END = 0.74
+
+
+class NoRankingError(DataError):
+    """The first fit failed, so there is nothing to eliminate by."""
+
+
+def schedule(n_features: int, smallest: int, step: float | str = 1) -> list[int]:
+    """The sizes from `n_features` down to `smallest`.
+
+    `step` is a count, a fraction of `n_features`, or "auto": steps that shrink to 1.
+
+    >>> schedule(100, 1, "auto")
+    [100, 50, 25, 18, 13, 10, 7, 5, 4, 3, 2, 1]
+    """
+    if not isinstance(step, str):
+        stride = int(max(1, step * n_features if step < 1 else step))
+        return [*range(n_features, smallest, -stride), smallest]
+    ahead = [n_features - smallest + 1]
+    while (left := ahead[-1]) > 1:
+        ahead.append(round(left * (0.5 if left > _HALVE_ABOVE else _KEPT_NEAR_THE_END)))
+    return [left + smallest - 1 for left in ahead]
+
+
+@dataclass
+class Path:
+    """Nested subsets, from the widest down, learnt on one fold (None: on all rows)."""
+
+    subsets: list[Subset]
+    fold: int | None = None
+    required: Subset = ()
+    scores: list[float] = field(default_factory=list)
+    _importances: FloatArray | None = None
+
+    def shrink(self, size: int, importances: FloatArray | None = None) -> None:
+        """Add the next subset. Without new importances, or if their fit failed, use the last."""
+        if importances is None or np.isnan(importances).all():
+            importances = self._importances
+        if importances is None:
+            raise NoRankingError("The estimator fails on all the columns together.")
+        features = np.array(self.subsets[-1])
+        order = weakest_first(importances)
+        if self.required:
+            order = order[~np.isin(features[order], self.required)]
+        kept = np.ones(len(features), dtype=bool)
+        kept[order[: len(features) - size]] = False
+        self._importances = importances[kept]
+        self.subsets.append(tuple(features[kept].tolist()))
+
+
+def eliminate(
+    importance: Importance,
+    start: Subset,
+    sizes: Sequence[int],
+    fold: int | None = None,
+    required: Subset = (),
+) -> Iterator[Subset]:
+    """The subset at each of the descending `sizes`. `required` features are never dropped."""
+    path = Path([tuple(start)], fold, required)
+    for size in sizes:
+        if size < len(path.subsets[-1]):
+            path.shrink(size, importance(path.subsets[-1], fold))
+        yield path.subsets[-1]

@@ -1,0 +1,76 @@
+"""Selection by a genetic algorithm."""
+
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+from wrapsel.errors import SettingsError
+from wrapsel.records.objective import Subset
+from wrapsel.search.archive import Archive
+from wrapsel.search.genetic import Breeding, genetic_search
+from wrapsel.search.sizing import size_bounds
+from wrapsel.selectors.base import AMOUNT, COUNT, SHARE, Run
+from wrapsel.selectors.validated import ValidatedWrapper
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GeneticSelector(ValidatedWrapper):
+    """Evolves a population of subsets. No subset is scored twice.
+
+    It takes the arguments of `ValidatedWrapper` and `Wrapper`, and these.
+
+    Parameters
+    ----------
+    max_features : a cap on the size, as a count or a fraction.
+    size_penalty : the score that each feature must earn.
+    population_size, generations : at most `population_size * (generations + 1)` subsets are scored.
+    crossover_probability : the share of children that have two parents.
+    mutations : how many features a child gains or loses by chance, on average.
+    tournament_size : each parent is the best of this many; more means greedier.
+    patience : stop after this many generations without a new leader.
+    random_state : the seed.
+    """
+
+    max_features: float | None = None
+    size_penalty: float = 0.0
+    population_size: int = 50
+    generations: int = 40
+    crossover_probability: float = 0.9
+    mutations: float = 1.5
+    tournament_size: int = 3
+    patience: int | None = None
+    random_state: Any = 0
+
+    _parameter_constraints = {
+        **ValidatedWrapper._parameter_constraints,
+        **{name: [COUNT] for name in ("population_size", "generations", "tournament_size")},
+        "max_features": [None, COUNT, SHARE],
+        "size_penalty": [AMOUNT],
+        "crossover_probability": [Interval(Real, 0, 1, closed="both")],
+        "mutations": [AMOUNT],
+        "patience": [None, COUNT],
+        "random_state": ["random_state"],
+    }
+
+    def _bounds(self, n_features: int) -> tuple[int, int]:
+        smallest, largest = super()._bounds(n_features)
+        cap = size_bounds(self.max_features, n_features)[1]
+        if cap < smallest:
+            raise SettingsError(
+                f"max_features allows {cap} features, but n_features_to_select asks for "
+                f"{smallest}. Change one of the two."
+            )
+        return smallest, min(largest, cap)
+
+    def _planned_evaluations(self, run: Run) -> int:
+        return self.population_size * (self.generations + 1)
+
+    def _search(self, run: Run) -> tuple[Archive, Subset]:
+        breeding = Breeding(**{field.name: getattr(self, field.name) for field in fields(Breeding)})
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        archive = genetic_search(run.tracker, run.space, breeding, random)
+        return archive, self._choose(run, archive, self.size_penalty)

@@ -1,0 +1,103 @@
+"""Forward and backward selection."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from wrapsel.errors import SettingsError
+from wrapsel.records.objective import FloatArray, Subset
+from wrapsel.search.archive import Archive
+from wrapsel.search.memory import Memory
+from wrapsel.search.racing import Racer, planned_racing_evaluations
+from wrapsel.search.sequential import planned_evaluations, sequential_search
+from wrapsel.selectors.base import Run
+from wrapsel.selectors.validated import SIZES, ValidatedWrapper
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SequentialFeatureSelector(ValidatedWrapper):
+    """Adds, or removes, the feature that gives the best cross-validated score, step by step.
+
+    It takes the arguments of `ValidatedWrapper` and `Wrapper`, and these.
+
+    Parameters
+    ----------
+    n_features_to_select : also "auto": half of the features, or as many as `tol` allows.
+    tol : with "auto", stop when a step gains less than this.
+    direction : "forward" or "backward".
+    floating : after each step, undo earlier ones while that improves the score.
+    racing : score only promising candidates in full. It has no effect on a fast scorer.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> selector = SequentialFeatureSelector(Ridge(), n_features_to_select=3).fit(X, y)
+    >>> list(selector.get_feature_names_out())
+    ['bmi', 'bp', 's5']
+    """
+
+    n_features_to_select: Any = "auto"
+    tol: float | None = None
+    direction: Literal["forward", "backward"] = "forward"
+    floating: bool = False
+    racing: bool = False
+
+    _parameter_constraints = {
+        **ValidatedWrapper._parameter_constraints,
+        "n_features_to_select": [*SIZES, StrOptions({"auto"})],
+        "tol": [None, Interval(Real, None, None, closed="neither")],
+        "direction": [StrOptions({"forward", "backward"})],
+        "floating": ["boolean"],
+        "racing": ["boolean"],
+    }
+
+    @property
+    def _forward(self) -> bool:
+        return self.direction == "forward"
+
+    def _bounds(self, n_features: int) -> tuple[int, int]:
+        if self.tol is not None and self.tol < 0 and self._forward:
+            raise SettingsError("tol must be strictly positive when doing forward selection.")
+        if (
+            self.n_features_to_select != "auto"
+            or self.tol is not None
+            or self._trades_score_for_size
+        ):
+            return super()._bounds(n_features)
+        half = n_features // 2
+        return self._fixed_bounds(half if self._forward else n_features - half)
+
+    def _planned_evaluations(self, run: Run) -> int:
+        space = run.space
+        if not (self.racing and run.refits):
+            return planned_evaluations(space, self._forward)
+        n_steps = space.largest if self._forward else space.n_features - space.smallest
+        return planned_racing_evaluations(space.n_features, n_steps, run.tracker.n_folds)
+
+    def _search(self, run: Run) -> tuple[Archive, Subset]:
+        if self.floating and run.refits:  # only floating meets a subset twice
+            run.tracker.memory = run.tracker.memory or Memory()
+        tol = self.tol if self.n_features_to_select == "auto" else None
+        racer = self._racer(run) if self.racing and run.refits else None
+        archive = sequential_search(
+            run.tracker, run.space, self._forward, self.floating, tol, racer
+        )
+        chosen = self._choose(run, archive)
+        if tol is None or run.tracker.stopped_by or self._trades_score_for_size:
+            return archive, chosen
+        last = archive.by_size[len(archive.steps[-1].subset)]
+        return archive, last.subset if run.space.affords(last.subset) else chosen
+
+    def _racer(self, run: Run) -> Racer:
+        memory = run.tracker.memory or Memory()
+
+        def importance(subset: Subset, fold: int | None) -> FloatArray:
+            question = ("importance", subset, fold)
+            return memory.recall([question], lambda _: [run.scorer.importance(subset, fold)])[0]
+
+        n_rows = len(run.problem.folds[0].train)
+        return Racer(run.tracker, importance, run.space.n_features, n_rows, self._forward)
