@@ -96,6 +96,12 @@ def test_pruning_keeps_the_newest_and_the_live_version(registry, store):
     assert registry.find_run("run-1.0") is None
 
 
+def test_the_index_does_not_bring_back_a_version_that_lost_its_manifest(registry, store):
+    first, _ = publish_all(registry, 1.0, 2.0)
+    files_of(store).delete(f"versions/{first}/manifest.json")
+    assert statuses(registry) == [(2.0, "promoted")]
+
+
 def test_a_version_promoted_just_before_pruning_survives(registry, store, monkeypatch):
     first, second = publish_all(registry, 1.0, 2.0)
     moves = [first]

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, TargetEncoder
 
 from tests.registry.helpers import (
     NAME,
@@ -83,8 +83,9 @@ def assert_survives_the_store(model, folder, labels=None):
     if is_classifier(model):
         targets = [np.resize(classes, 60) for classes in labels or ([False, True], list("abc"))]
     for number, y in enumerate(targets):
+        as_array = FunctionTransformer(np.asarray, kw_args={"dtype": "float64"})
         steps = [
-            ("number", make_pipeline(SimpleImputer(), StandardScaler()), ["x"]),
+            ("number", make_pipeline(as_array, SimpleImputer(), StandardScaler()), ["x"]),
             ("few", OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["few"]),
             ("many", FrozenEstimator(TargetEncoder().fit(rows[["many"]], y)), ["many"]),
         ]

@@ -40,7 +40,7 @@ def proxy(s3_endpoint, s3_bucket, monkeypatch):
 
 
 class _Relay(BaseHTTPRequestHandler):
-    """A fault returns None to relay, a status to refuse, or "cut" to break off the answer."""
+    """A fault returns None to relay, a status to answer, or "cut" to break off the answer."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -60,6 +60,8 @@ class _Relay(BaseHTTPRequestHandler):
         if fault in ERROR_CODES:
             error = f"<Error><Code>{ERROR_CODES[fault]}</Code><Message>no</Message></Error>"
             status, headers, content = fault, {}, error.encode()
+        elif fault == 200:
+            status, headers, content = fault, {}, b""
         else:
             status, headers, content = self.forward()
         headers.pop("Transfer-Encoding", None)

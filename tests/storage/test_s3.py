@@ -58,10 +58,7 @@ def test_a_missing_bucket_is_not_taken_for_a_missing_key(s3_bucket):
 
 
 def test_a_server_that_ignores_conditions_is_refused(proxy):
-    def drop_conditions(request):
-        del request.headers["If-None-Match"]
-
-    proxy.fault = drop_conditions
+    proxy.fault = lambda request: 200 if "If-None-Match" in request.headers else None
     storage = open_storage(proxy.store)
     with pytest.raises(StoreError, match="ignores conditional writes"):
         storage.check_writable()

@@ -128,6 +128,11 @@ class Catalog:
         for filename in manifest.files:
             self.read_file(manifest, filename)
 
+    def whole_versions(self) -> set[str]:
+        """The version folders that hold a manifest."""
+        paths = (entry.key.split("/") for entry in self.storage.entries(layout.VERSIONS))
+        return {p[1] for p in paths if p[2:] == [layout.MANIFEST] and layout.is_plain(p[1])}
+
     def version_folders(self) -> list[str]:
         return [name for name in self.storage.folders(layout.VERSIONS) if layout.is_plain(name)]
 

@@ -40,7 +40,7 @@ def _indexed(catalog: Catalog) -> dict[str, Summary]:
 def _summaries(
     catalog: Catalog, pointer: Pointer, indexed: dict[str, Summary]
 ) -> dict[str, Summary]:
-    versions = sorted(set(catalog.version_folders()) - set(pointer.pruning))
+    versions = sorted(catalog.whole_versions() - set(pointer.pruning))
     unknown = [version for version in versions if version not in indexed]
     with ThreadPoolExecutor(_READERS) as pool:
         read = pool.map(lambda version: _summary(catalog, version, pointer), unknown)

@@ -12,6 +12,7 @@ from wrapsel.errors import SettingsError, StoreError
 # skops itself trusts scikit-learn's public estimators, arrays and plain containers.
 ALLOWED_TYPES = (
     "collections.OrderedDict",
+    "numpy.asarray",
     "numpy.dtype",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",

@@ -33,7 +33,10 @@ class Storage(Protocol):
         ...
 
     def folders(self, prefix: str = "") -> list[str]:
-        """The sorted names of the folders directly below `prefix`, without listing their files."""
+        """The sorted names of the folders directly below `prefix`, without listing their files.
+
+        A folder may stay listed after its last object is gone.
+        """
         ...
 
     def read(self, key: str) -> bytes | None:

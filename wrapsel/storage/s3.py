@@ -117,12 +117,13 @@ class S3Storage:
             self.delete(entry.key)
 
     def check_writable(self) -> None:
+        # Listing comes first, since SeaweedFS would create a mistyped bucket on a write.
+        self.folders()
         key = f".{uuid.uuid4().hex}.tmp"
         self.write(key, b"wrapsel")
         try:
             with self._explained("written", key):
                 ignored = self._put_if(key, b"", None) or self._put_if(key, b"", f'"{"0" * 32}"')
-            self.folders()
         finally:
             self.delete(key)
         if ignored:
