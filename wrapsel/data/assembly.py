@@ -66,7 +66,12 @@ class _Assembly:
     def table(self) -> Table:
         name = self.plan.target
         task = self.plan.task or self._stated_task()
-        target, task, classes = read_target(self.numerals[name], task, self._decimal_of(name))
+        target, task, classes = read_target(
+            self.numerals[name],
+            task,
+            self._decimal_of(name),
+            stored_as_text=self._stated_text(name),
+        )
         columns, others = self._type_columns()
         columns[name] = Column(kind="numeric" if task == "regression" else "categorical")
         self._refuse_totals(columns, target)
@@ -99,6 +104,14 @@ class _Assembly:
 
     def _decimal_of(self, name: str) -> str | None:
         return self.decimal if is_text(self._stored_type(name)) else "."
+
+    def _stated_text(self, name: str) -> bool:
+        """Whether the file itself calls this column text, as Parquet can and CSV cannot."""
+        types = self.scan.types
+        if types is None or name not in types.names:
+            return False
+        kind = types.field(name).type
+        return is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
 
     def _stated_task(self) -> Task | None:
         name = self.plan.target

@@ -22,8 +22,11 @@ def read_categories(texts: Texts, *, identifier: bool = False) -> tuple[pd.Categ
     elif len(names) <= STORED_LEVELS:
         names = pa.array(_merge_words(names.to_pylist(), texts.counts), names.type)
     values = _categorical(names, texts.codes)
+    if identifier:  # never a feature, so the published schema need not list its values
+        return values, Column(kind="categorical")
     respelt = pc.and_(pc.not_equal(texts.raw, names), pc.not_equal(names, ""))
     blank = texts.raw.filter(pc.and_(pc.equal(names, ""), pc.not_equal(texts.raw, "")))
+    few = len(values.categories) <= min(STORED_LEVELS, max(20, len(values) // 2))
     return values, Column(
         kind="categorical",
         spellings=dict(
@@ -34,7 +37,7 @@ def read_categories(texts: Texts, *, identifier: bool = False) -> tuple[pd.Categ
             )
         ),
         missing_spellings=tuple(sorted(blank.to_pylist())),
-        levels=tuple(values.categories) if len(values.categories) <= STORED_LEVELS else (),
+        levels=tuple(values.categories) if few else (),
     )
 
 

@@ -43,6 +43,8 @@ class Chunk:
     rows: np.ndarray
     source: str
     separator: str | None = None
+    types: pa.Schema | None = None
+    """The types that the file itself states, if it states any."""
 
     def locate(self, position: int) -> str:
         return f"row {self.rows[position]} of {self.source}"
@@ -119,6 +121,10 @@ def as_text(cells: pa.Array) -> pa.Array:
         return as_text(cells.dictionary).take(cells.indices)
     if pa.types.is_boolean(cells.type):
         cells = pc.if_else(cells, "True", "False")
+    elif pa.types.is_duration(cells.type):  # in seconds, whatever unit the file stores
+        return _floats_as_text(
+            pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+        )
     elif pa.types.is_floating(cells.type):
         return _floats_as_text(cells)
     try:

@@ -75,7 +75,7 @@ def _find_layout(part: Part, request: Request) -> _Layout:
     header = find_header(lines, request)
     if header is None:
         raise no_header(lines, request, part.uri)
-    separator = request.separator or _sniff(lines[header].strip("\r\n"), request, part.uri)
+    separator = request.separator or _sniff(_LINE_END.sub("", lines[header]), request, part.uri)
     separator = "\t" if separator in ("\\t", "tab") else separator
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise SettingsError(f"The separator must be one plain character, not {separator!r}.")

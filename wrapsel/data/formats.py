@@ -1,7 +1,9 @@
 """Parquet, Feather, JSON Lines and workbooks, as chunks of cells."""
 
+import fnmatch
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -68,9 +70,7 @@ def read_json_lines(part: Part, request: Request) -> Iterator[Chunk]:
 def read_workbook(part: Part, request: Request) -> Iterator[Chunk]:
     with part.open() as stream:
         if zipfile.is_zipfile(stream):
-            size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
-            check_expansion(size, part.entry.size, part.uri)
-            check_limit(size, limits.MAX_WORKBOOK_BYTES, "bytes in a workbook", part.uri)
+            _check_size(zipfile.ZipFile(stream), part)
         stream.seek(0)
         rows, header = _find_sheet(CalamineWorkbook.from_filelike(stream), request, part.uri)
     names = column_names([_cell_text(cell) for cell in rows[header]], request, part.uri)
@@ -87,7 +87,8 @@ def _typed_chunks(
     names = column_names(schema.names, request, source)
     start = 1
     for batch in batches:
-        yield Chunk(batch.rename_columns(names), np.arange(start, start + len(batch)), source)
+        cells = batch.rename_columns(names)
+        yield Chunk(cells, np.arange(start, start + len(cells)), source, types=cells.schema)
         start += len(batch)
     if start == 1:
         yield from _text_chunks([], names, request, source)
@@ -137,6 +138,20 @@ def _json_records(part: Part, request: Request) -> Iterator[tuple[int, dict[str,
             yield number, record
 
 
+def _check_size(archive: zipfile.ZipFile, part: Part) -> None:
+    """A sheet is loaded as a full grid, so one far-off cell could take all the memory."""
+    size = sum(member.file_size for member in archive.infolist())
+    check_expansion(size, part.entry.size, part.uri)
+    check_limit(size, limits.MAX_WORKBOOK_BYTES, "bytes in a workbook", part.uri)
+    for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+        with archive.open(name) as sheet:
+            corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+        if corner:
+            width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(corner[1])))
+            cells = width * int(corner[2])
+            check_limit(cells, limits.MAX_SHEET_CELLS, "cells in a sheet's used range", part.uri)
+
+
 def _find_sheet(book: CalamineWorkbook, request: Request, source: str) -> tuple[list[Any], int]:
     """The rows of the one sheet that has the header, and the header's place among them."""
     if request.sheet is not None and request.sheet not in book.sheet_names:
@@ -144,7 +159,8 @@ def _find_sheet(book: CalamineWorkbook, request: Request, source: str) -> tuple[
         raise SettingsError(f"{source} has no sheet {request.sheet!r}.{hint}")
     found, seen = {}, []
     for name in book.sheet_names if request.sheet is None else [request.sheet]:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
         lines = ["\t".join(map(_cell_text, row)) for row in rows[:HEADER_LINES]]
         seen += lines[:5]
         if (header := find_header(lines, request)) is not None:

@@ -1,5 +1,7 @@
 """The target column: its task, and its classes in the user's own labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -26,7 +28,7 @@ def has_target(texts: Texts) -> np.ndarray:
 
 
 def read_target(
-    numerals: Numerals, task: Task | None, decimal: str | None
+    numerals: Numerals, task: Task | None, decimal: str | None, *, stored_as_text: bool
 ) -> tuple[pd.Series, Task, tuple[Label, ...]]:
     """The target, its task and its classes."""
     texts = numerals.texts
@@ -37,9 +39,11 @@ def read_target(
         values = read_numbers(numerals, decimal)
         if (task or _infer_task(values)) == "regression":
             return pd.Series(values, name=texts.name), "regression", ()
+    labels: Sequence[Label] = commonest_spellings(texts.tidy.to_pylist(), texts.counts)
+    if numeric and not stored_as_text:
         labels = _numeric_labels(numerals, decimal)
-    else:
-        labels = _text_labels(texts)
+    elif set(labels) <= {"True", "False"} and not stored_as_text:
+        labels = [label == "True" for label in labels]
     classes = tuple(sorted(set(labels)))
     places = {label: place for place, label in enumerate(classes)}
     codes = np.array([places[label] for label in labels])[texts.codes]
@@ -69,10 +73,3 @@ def _numeric_labels(numerals: Numerals, decimal: str | None) -> list[Label]:
         return values
     spelt = zip(numerals.texts.tidy.to_pylist(), values, strict=True)
     return [int(text if text.lstrip("-").isdecimal() else value) for text, value in spelt]
-
-
-def _text_labels(texts: Texts) -> list[Label]:
-    labels = commonest_spellings(texts.tidy.to_pylist(), texts.counts)
-    if set(labels) <= {"True", "False"}:
-        return [label == "True" for label in labels]
-    return list(labels)

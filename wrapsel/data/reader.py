@@ -66,7 +66,8 @@ def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
     while target in names:
         target += "_"
     columns = [_arrow(column) for _, column in chain(X.items(), [(target, y)])]
-    chunk = Chunk(pa.record_batch(columns, [*names, target]), np.arange(len(X)), "the frame")
+    cells = pa.record_batch(columns, [*names, target])
+    chunk = Chunk(cells, np.arange(len(X)), "the frame", types=cells.schema)
     return assemble(lambda: [chunk], lambda _: Plan(target, task))
 
 

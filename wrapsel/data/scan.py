@@ -1,6 +1,7 @@
 """Gathers a table's chunks: plain numbers as floats at once, other columns as they are stored."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 
 import numpy as np
@@ -20,6 +21,7 @@ class Scan:
         self._chunks = chunks
         self.names: list[str] = []
         self.separator: str | None = None
+        self.types: pa.Schema | None = None
         self.stored: dict[str, list[pa.Array]] = {}
         self.missing_spellings: dict[str, set[str]] = {}
         self.commas: set[str] = set()
@@ -31,9 +33,10 @@ class Scan:
         """`as_stored` sees the first chunk, and names the columns that must not become floats."""
         count = 0
         late: set[str] = set()
-        for chunk in self._chunks():
+        for chunk in _one_ahead(iter(self._chunks())):
             if not self._rows:
                 self.names, self.separator = chunk.cells.schema.names, chunk.separator
+                self.types = chunk.types
                 self.stored = {name: [] for name in as_stored(chunk)}
             self._add(chunk, late)
             count += len(chunk.rows)
@@ -116,3 +119,12 @@ class Scan:
                 f"The parts have different columns: beside {self.source}, {source} "
                 f"{' and '.join(changes)}. Give them the same columns, or use a glob for some."
             )
+
+
+def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Split the next chunk into cells while this one's numbers are parsed."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = thread.submit(next, chunks, None)
+            yield chunk

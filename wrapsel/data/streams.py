@@ -4,6 +4,7 @@ import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Any
 
 from charset_normalizer import from_bytes
@@ -12,6 +13,7 @@ from wrapsel.data.limits import MAX_BYTES, MAX_LINE_BYTES, check_expansion, chec
 from wrapsel.data.sources import Part
 from wrapsel.errors import DataError
 
+# In order of preference. Other code pages cannot be told from cp1252 by a few accented words.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -47,8 +49,8 @@ def read_head(part: Part, encoding: str | None) -> tuple[str, str]:
     if len(head) == MAX_LINE_BYTES:  # end on a whole character
         head = head[: next((at for at in range(len(head) - 4, 0, -4) if head[at] < 0x80), None)]
     if encoding is None:
-        best = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-        if best is None:
+        fits = from_bytes(head, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+        if not fits:
             raise DataError(f"{part.uri} is not text in a known encoding. Set `encoding`.")
-        encoding = best.encoding
+        encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index)
     return head.decode(encoding).removeprefix("\ufeff"), encoding
