@@ -37,7 +37,7 @@ class PlainNumbers:
                     self.plain[places] = True
 
     def _any(self, cells: np.ndarray) -> np.ndarray:
-        return cells.reshape(-1, self._rows).any(axis=1)
+        return np.asarray(cells.reshape(-1, self._rows).any(axis=1))
 
     def _parse(self, raw: pa.Array, places: np.ndarray) -> None:
         text = raw = raw.fill_null("") if raw.null_count else raw
