@@ -22,6 +22,17 @@ class DataError(WrapselError, ValueError):
     exit_code = 3
 
 
+class RefusedError(DataError):
+    """The data broke one or more rules."""
+
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__(problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n- ".join(["The data is refused:", *self.problems])
+
+
 class StoreError(WrapselError):
     """A store cannot be reached, or what it holds cannot be trusted."""
 

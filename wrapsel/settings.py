@@ -127,6 +127,11 @@ class SearchSettings(_Frozen):
     outer_folds: int | None = Field(None, ge=2, description="folds of the nested score")
     inner_folds: int | None = Field(None, ge=2, description="folds inside each search")
 
+    @property
+    def has_size_rule(self) -> bool:
+        """Whether the user said how to trade score for size."""
+        return isinstance(self.n_features, str) or {self.tolerance, self.share} != {None}
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if both := sorted(set(self.include) & set(self.exclude)):

@@ -29,14 +29,21 @@ class Source(Record):
     dropped_rows: int = 0
 
 
+class Identity(Record):
+    """What a row's fingerprint is made from."""
+
+    columns: tuple[str, ...] = ()
+    numbered: bool = False
+    """Equal rows are natural here, so the target and a running count tell them apart."""
+
+
 class SplitSummary(Record):
     """How the rows were divided."""
 
     rule: str
     train_rows: int
     holdout_rows: int
-    identity: tuple[str, ...] = ()
-    """The columns that the stored row fingerprints are made from."""
+    identity: Identity = Identity()
     group: str | None = None
 
 
@@ -57,6 +64,10 @@ class Contest(Record):
     standard_error: float
     margin: float
 
+    @property
+    def lead(self) -> float:
+        return self.score - self.rival_score
+
 
 class Verdict(Record):
     """The gate's answer."""
@@ -64,6 +75,8 @@ class Verdict(Record):
     promote: bool
     reason: str
     contests: tuple[Contest, ...] = ()
+    champion: str | None = None
+    """An earlier version that still beat this one. Later versions must face it too."""
     live_version: str | None = None
     """The live version at the time, which `added` and `dropped` compare with."""
     added: tuple[str, ...] = ()

@@ -1,0 +1,38 @@
+"""The flow's stages without Prefect or a store, for benchmarks that need many runs."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from wrapsel.auto.search import Search
+from wrapsel.auto.workers import Workers
+from wrapsel.data.table import Table
+from wrapsel.records.objective import IntArray
+from wrapsel.settings import Settings
+from wrapsel.stages.selection import Selection
+from wrapsel.stages.training import Training, inspect, prepare
+
+
+def rows_of(table: Table, rows: IntArray) -> Table:
+    frame, target = (part.iloc[rows].reset_index(drop=True) for part in (table.frame, table.target))
+    return replace(table, frame=frame, target=target)
+
+
+def select(
+    table: Table, settings: Settings, workers: Workers, nested: bool = True, live: Sequence[str] = ()
+) -> tuple[Training, Selection]:
+    training = prepare(table, settings, inspect(table, settings))
+    run = workers.serving(training.study)
+    with ThreadPoolExecutor(workers.count) as threads:
+        search = Search(training.study, lambda jobs: list(threads.map(run, jobs)), live)
+        return training, search.run(nested)
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print_row(*["---"] * len(titles))

@@ -1,0 +1,83 @@
+"""Read, validate, split, select, fit and publish."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect import flow
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from wrapsel.auto.search import Search
+from wrapsel.auto.workers import Workers
+from wrapsel.records.result import RunResult
+from wrapsel.records.store import Publication
+from wrapsel.settings import Settings, load_settings
+from wrapsel.stages.provenance import run_key
+from wrapsel.tasks import steps
+from wrapsel.tasks.jobs import MappedJobs
+
+
+@flow(name="wrapsel-retrain", persist_result=False)
+def retrain(
+    settings: Settings | None = None,
+    data: str | None = None,
+    target: str | None = None,
+    name: str | None = None,
+    store: str | None = None,
+    config: str | None = None,
+) -> dict[str, Any]:
+    """Select columns, fit a model on them, and publish it.
+
+    Args:
+        settings: The run's settings.
+        data: A file, folder or s3:// URI. It replaces the one in the settings.
+        target: The column to predict. It replaces the one in the settings.
+        name: The model's name. It replaces the one in the settings.
+        store: A folder or s3:// URI to publish to. It replaces the one in the settings.
+        config: A YAML file of settings. Every other parameter wins over it.
+
+    Returns:
+        What `wrapsel run --json` prints.
+    """
+    stated = settings.model_dump(exclude_unset=True) if settings else {}
+    overrides = {"data": data, "target": target, "name": name, "store": store}
+    given = {key: value for key, value in overrides.items() if value is not None}
+    publication = _run(load_settings(config, **(stated | given)))
+    return RunResult.of(publication).model_dump(mode="json")
+
+
+def _run(settings: Settings) -> Publication:
+    seconds: dict[str, float] = {}
+    registry = steps.open_store(quote(settings))
+    with Workers(settings.workers) as workers:
+        with _timed(seconds, "read"):
+            table = steps.read(quote(settings))
+        if same := steps.find_same_run(quote(registry), quote(table), quote(settings)):
+            return same
+        live = registry.live()
+        with _timed(seconds, "validate"):
+            inspection = steps.validate(quote(table), quote(settings), quote(live))
+        with _timed(seconds, "split"):
+            training = steps.split(quote(table), quote(settings), quote(inspection))
+        saved = None if settings.dry_run else registry.checkpoints(run_key(table.digest, settings))
+        with ThreadPoolTaskRunner(max_workers=workers.count) as runner:
+            scope = repr(training.division.identity)
+            jobs = MappedJobs(runner, workers.serving(training.study), saved, scope)
+            selection = Search(training.study, jobs, live.ranking if live else ()).run()
+    seconds |= selection.seconds
+    with _timed(seconds, "fit"):
+        final = steps.fit_final(quote(training), quote(selection))
+        baseline = steps.fit_baseline(quote(training), quote(selection))
+    publication = steps.publish(*map(quote, (training, selection, final, baseline, seconds)))
+    if saved:
+        saved.clear()
+    return publication
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds[stage] = time.perf_counter() - started

@@ -1,0 +1,76 @@
+"""The search's jobs as mapped tasks, with checkpoints in the store."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from prefect import task, unmapped
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import as_completed
+from prefect.task_runners import TaskRunner
+from prefect.utilities.annotations import quote
+
+from wrapsel.auto.workers import RunJob
+from wrapsel.records.schema import Record
+from wrapsel.registry.checkpoints import Checkpoints
+from wrapsel.stages.job import Job
+from wrapsel.tasks.progress import announce
+
+_DOING = {
+    "screen": "Screening columns",
+    "race": "Racing model families",
+    "tune": "Tuning the leaders",
+    "select": "Searching subsets",
+    "assess": "Scoring each fold's winner",
+    "steady": "Weighing the live version's columns",
+}
+
+
+@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="{name}")
+def run_job(name: str, job: Job[Any], run: RunJob) -> Record:
+    result: Record = run(job)
+    return result
+
+
+@dataclass(frozen=True)
+class MappedJobs:
+    """Runs a stage's jobs on a task runner, but for those that an earlier attempt finished."""
+
+    runner: TaskRunner[Any]
+    run: RunJob
+    checkpoints: Checkpoints | None
+    scope: str
+    """What else the results depend on, beside the job and the checkpoints' own run key."""
+
+    def __call__(self, jobs: Sequence[Job[Any]]) -> list[Record]:
+        results = {at: done for at, job in enumerate(jobs) if (done := self._restored(job))}
+        waiting = [at for at in range(len(jobs)) if at not in results]
+        reused = f", {len(results)} of them resumed" if results else ""
+        announce(f"{_DOING[jobs[0].stage]}: {len(jobs)} job{'s' * (len(jobs) > 1)}{reused}")
+        if waiting:
+            futures = self.runner.map(
+                run_job.with_options(name=jobs[0].stage),
+                {
+                    "name": [jobs[at].name for at in waiting],
+                    "job": quote([jobs[at] for at in waiting]),
+                    "run": unmapped(quote(self.run)),
+                },
+            )
+            places = dict(zip(futures, waiting, strict=True))
+            for future in as_completed(list(futures)):
+                at = places[future]
+                results[at] = future.result()
+                if self.checkpoints:
+                    self.checkpoints.put(
+                        self._key(jobs[at]), results[at].model_dump_json().encode()
+                    )
+        return [results[at] for at in range(len(jobs))]
+
+    def _restored(self, job: Job[Any]) -> Record | None:
+        content = self.checkpoints.get(self._key(job)) if self.checkpoints else None
+        return job.result_type.model_validate_json(content) if content else None
+
+    def _key(self, job: Job[Any]) -> str:
+        inputs = f"{self.scope}{replace(job, deadline=None)!r}"
+        return f"{job.stage}-{hashlib.sha256(inputs.encode()).hexdigest()[:24]}"

@@ -1,0 +1,89 @@
+"""The steps of a run that happen once, as tasks that users' own flows can call too."""
+
+from collections.abc import Mapping
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from wrapsel.auto import plan
+from wrapsel.data.reader import read_table
+from wrapsel.data.table import Table
+from wrapsel.records.manifest import Manifest
+from wrapsel.records.store import Publication
+from wrapsel.registry.registry import Registry
+from wrapsel.settings import Settings
+from wrapsel.stages import release, training
+from wrapsel.stages.release import Fitted
+from wrapsel.stages.selection import Selection
+from wrapsel.stages.training import Inspection, Training
+from wrapsel.tasks.progress import announce
+
+# Tables are never hashed or stored by Prefect: that is slow, and the store has its own checkpoints.
+step = task(cache_policy=NO_CACHE, persist_result=False)
+
+
+@step
+def open_store(settings: Settings) -> Registry:
+    """Fail before any work if the run could not publish."""
+    registry = Registry(settings.store, settings.model_name)
+    if not settings.dry_run:
+        registry.check_writable()
+    return registry
+
+
+@step
+def read(settings: Settings) -> Table:
+    table = read_table(settings)
+    rows, columns = table.frame.shape
+    dropped = f" ({table.dropped_rows:,} more have no target)" if table.dropped_rows else ""
+    announce(f"Read {rows:,} rows{dropped} and {columns:,} columns")
+    return table
+
+
+@step
+def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publication | None:
+    return release.find_same_run(registry, table, settings)
+
+
+@step
+def validate(table: Table, settings: Settings, live: Manifest | None = None) -> Inspection:
+    inspection = training.inspect(table, settings, live)
+    if not inspection.validation.problems:
+        left_out = len(inspection.excluded)
+        announce(f"Passed {inspection.validation.checks} checks; columns left out: {left_out:,}")
+    return inspection
+
+
+@step
+def split(table: Table, settings: Settings, inspection: Inspection) -> Training:
+    prepared = training.prepare(table, settings, inspection)
+    release.check_publishable(prepared, plan.entrants(prepared.study)[0].variants[0])
+    division = prepared.division
+    announce(
+        f"Split {release.split_name(prepared)}: {len(division.train):,} rows train, "
+        f"{len(division.holdout):,} are held out"
+    )
+    return prepared
+
+
+@step
+def fit_final(prepared: Training, selection: Selection) -> Fitted:
+    announce(f"Fitting {selection.model.name} on the {len(selection.features):,} chosen columns")
+    return release.fit_final(prepared, selection)
+
+
+@step
+def fit_baseline(prepared: Training, selection: Selection) -> Fitted:
+    return release.fit_baseline(prepared, selection)
+
+
+@step
+def publish(
+    prepared: Training,
+    selection: Selection,
+    final: Fitted,
+    baseline: Fitted,
+    seconds: Mapping[str, float],
+) -> Publication:
+    announce("Checking the saved model, then the gate")
+    return release.publish(prepared, selection, final, baseline, seconds)

@@ -1,0 +1,126 @@
+"""The commands and their flags. A setting's flag takes its name and help from the settings."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import Any, get_args
+
+from wrapsel.settings import DEFAULT_STORE, Method, Settings, load_settings
+
+_DIALECT = {"separator": "CHAR", "encoding": "NAME", "decimal": "MARK", "sheet": "NAME"}
+_READING = _DIALECT | {
+    "target": "COL",
+    "task": "{classification,regression}",
+    "group": "COL",
+    "time": "COL",
+    "gap": "LENGTH",
+    "weight": "COL",
+    "key": "COL",
+    "exclude": "COL",
+    "include": "COL",
+    "allow": "COL",
+    "suite": "FILE",
+}
+_TRAINING = {
+    "name": "NAME",
+    "store": "DIR|s3://...",
+    "seed": "N",
+    "budget": "SECONDS",
+    "metric": "NAME",
+    "positive": "LABEL",
+    "method": "NAME",
+    "estimator": "NAME",
+    "model": "NAME",
+    "n_features": "K",
+    "refit": "{train,all}",
+    "workers": "N",
+    "dask": "ADDRESS",
+}
+_REPEATABLE = ("exclude", "include", "allow", "method")
+_MODELS = "linear, knn, svm, tree, forest, extra-trees, boosting or an import path"
+_CHOICES = {"method": ", ".join(get_args(Method)), "estimator": _MODELS, "model": _MODELS}
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="wrapsel",
+        description="Select a table's columns without leakage, fit a model, and publish it.",
+        epilog="Exit codes: 0 finished, 2 bad settings, 3 data refused, 1 anything else.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, home: str, summary: str, json: bool = True) -> ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(command=f"{home}:{name}")
+        if json:
+            sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        return sub
+
+    demo = command("demo", "run", "run the whole flow on a table that ships with scikit-learn")
+    _add_settings(demo, {key: _TRAINING[key] for key in ("name", "store")})
+    run = command("run", "run", "select columns, fit a model and publish it")
+    _add_data(run)
+    _add_settings(run, _READING | _TRAINING)
+    for switch in ("force", "dry_run"):
+        run.add_argument(_flag(switch), action="store_true", default=SUPPRESS, help=_help(switch))
+    validate = command("validate", "validate", "read and check a table, and do nothing else")
+    _add_data(validate)
+    _add_settings(validate, _READING)
+    _add_prediction(command("predict", "predict", "predict with a published model", json=False))
+
+    _add_model(command("versions", "store", "list a model's versions, oldest first"), None)
+    _add_model(command("show", "store", "describe a version"), "default: the live one")
+    _add_model(command("promote", "store", "make a version live"), "default: the newest")
+    _add_model(command("rollback", "store", "go back"), "default: the one that was live before")
+    _add_model(command("pin", "store", "hold a version live against runs"), "default: the live one")
+    _add_model(command("unpin", "store", "let runs replace the live version again"), None)
+    prune = command("prune", "store", "remove old versions, but never the live one")
+    _add_model(prune, None)
+    prune.add_argument("--keep", type=int, required=True, metavar="N", help="newest ones to keep")
+    prune.add_argument("--dry-run", action="store_true", help="only list what would be removed")
+    return parser
+
+
+def settings_from(arguments: Namespace, **defaults: Any) -> Settings:
+    """The settings file, overruled by the flags."""
+    flags = {key: value for key, value in vars(arguments).items() if key in Settings.model_fields}
+    return load_settings(getattr(arguments, "config", None), **(defaults | flags))
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", nargs="?", metavar="DATA", help=_help("data"))
+    parser.add_argument("--config", metavar="FILE", help="a YAML file of settings; flags win")
+
+
+def _add_settings(parser: ArgumentParser, metavars: dict[str, str]) -> None:
+    for key, metavar in metavars.items():
+        action = "append" if key in _REPEATABLE else "store"
+        parser.add_argument(
+            _flag(key), action=action, default=SUPPRESS, metavar=metavar, help=_help(key)
+        )
+
+
+def _add_model(parser: ArgumentParser, version: str | None) -> None:
+    parser.add_argument("--name", required=True, help="the model's name")
+    parser.add_argument("--store", default=DEFAULT_STORE, help="default: %(default)s")
+    if version:
+        parser.add_argument("--version", help=version)
+
+
+def _add_prediction(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=_help("data"))
+    _add_model(parser, "default: the live one")
+    parser.add_argument("--out", metavar="FILE", help="CSV or .parquet (default: CSV on stdout)")
+    _add_settings(parser, _DIALECT)
+    repeatable: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("--keep", metavar="COL", help="a column to pass through", **repeatable)
+    parser.add_argument("--trust", metavar="TYPE", help=_help("trusted_types"), **repeatable)
+
+
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
+def _help(key: str) -> str:
+    choices = f": {_CHOICES[key]}" if key in _CHOICES else ""
+    return (
+        f"{Settings.model_fields[key].description}{choices}{' (repeatable)' * (key in _REPEATABLE)}"
+    )

@@ -1,0 +1,59 @@
+"""`wrapsel run` and `wrapsel demo`."""
+
+import logging
+import os
+import shlex
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from wrapsel.cli.arguments import settings_from
+from wrapsel.cli.summary import print_summary
+from wrapsel.cli.terminal import print_facts, print_json
+from wrapsel.errors import DataError
+from wrapsel.flows.temporary_server import prefect_api
+from wrapsel.records.result import RunResult
+from wrapsel.settings import Settings
+
+_QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+
+
+def run(arguments: Namespace) -> None:
+    _retrain(settings_from(arguments), arguments.json)
+
+
+def demo(arguments: Namespace) -> None:
+    """Breast Cancer Wisconsin (Diagnostic), by Wolberg, Street and Mangasarian."""
+    from sklearn.datasets import load_breast_cancer
+
+    cancer = load_breast_cancer(as_frame=True)
+    table = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "breast-cancer.csv")
+        table.to_csv(path, index=False)
+        settings = settings_from(arguments, data=str(path), target="diagnosis", name="demo")
+        _retrain(settings, arguments.json)
+    if not arguments.json:
+        command = ["wrapsel", "show", "--name", settings.model_name, "--store", settings.store]
+        print_facts([("Next", shlex.join(command))])
+
+
+def _retrain(settings: Settings, as_json: bool) -> None:
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
+    logging.getLogger("wrapsel").info("Starting")
+    try:
+        with prefect_api() as wait_for_server:
+            import wrapsel.data.expectations  # noqa: F401  # slow, so it loads while the server does
+            from wrapsel.flows.retraining import retrain
+
+            wait_for_server()
+            result = retrain(settings)
+    except DataError as error:
+        if as_json:
+            print_json({"status": "refused", "reason": str(error), "name": settings.model_name})
+        raise
+    if as_json:
+        print_json(result)
+    else:
+        print_summary(RunResult.model_validate(result))

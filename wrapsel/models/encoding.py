@@ -1,0 +1,108 @@
+"""How columns become numbers. The search and the published pipeline share these rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from wrapsel.records.objective import FloatArray, IntArray
+
+# Rarer levels are treated as unseen ones, which bounds the width and the memory.
+_MOST_DUMMIES = 50
+_MOST_CODES = 1_000
+_FEW_LEVELS = 12
+_ROWS_PER_CODE = 5
+# A level's mean target is shrunk towards the overall mean as by this many rows.
+_PRIOR_ROWS = 10
+
+
+@dataclass(frozen=True)
+class LevelCodes:
+    """A number for each level of a categorical column."""
+
+    codes: FloatArray
+    unseen: float
+    known: int
+    """The levels with a code of their own are numbered from 0 to `known` - 1."""
+
+
+def numeric_steps(flag_missing: bool = True) -> list[tuple[str, object]]:
+    """Fill with the mean, flag what was filled, and standardise."""
+    fill = SimpleImputer(add_indicator=flag_missing, keep_empty_features=True)
+    return [("impute", fill), ("scale", StandardScaler())]
+
+
+def level_codes(levels: IntArray, n_levels: int, outcome: FloatArray, one_hot: bool) -> LevelCodes:
+    """Number the levels: by frequency for dummies, by their mean outcome for trees."""
+    counts = np.bincount(levels, minlength=n_levels)
+    fewest = 1 if np.count_nonzero(counts) <= _FEW_LEVELS else 2 if one_hot else _ROWS_PER_CODE
+    known = np.argsort(-counts, kind="stable")[: _MOST_DUMMIES if one_hot else _MOST_CODES]
+    known = known[: max(1, np.count_nonzero(counts[known] >= fewest))]
+    unseen = -1.0
+    if not one_hot:
+        effects = _level_effects(levels, counts, outcome)[known]
+        known = known[np.argsort(effects, kind="stable")]
+        unseen = np.count_nonzero(effects < 0) - 0.5
+    codes = np.full(n_levels, unseen)
+    codes[known] = np.arange(len(known))
+    return LevelCodes(codes, unseen, len(known))
+
+
+def outcome_matrix(y: FloatArray | IntArray, classification: bool) -> FloatArray:
+    """The target as centred columns: itself, or one for each class."""
+    columns = y[:, None] == np.unique(y) if classification else y[:, None]
+    return np.asarray(columns - columns.mean(axis=0))
+
+
+def encode(
+    values: FloatArray,
+    n_levels: IntArray,
+    train: IntArray,
+    outcome: FloatArray,
+    one_hot: bool,
+    standardise: bool = True,
+) -> tuple[FloatArray, list[IntArray]]:
+    """Encode every row by what the `train` rows show. Gives each column's place in the matrix.
+
+    `n_levels` is 0 for a numeric column. Without `standardise`, missing numbers stay missing.
+    """
+    numeric = np.flatnonzero(n_levels == 0)
+    parts, owners = _numeric_parts(values[:, numeric], numeric, train, standardise)
+    for column in np.flatnonzero(n_levels):
+        levels = values[:, column].astype(np.intp)
+        learnt = level_codes(levels[train], n_levels[column], outcome, one_hot)
+        coded = learnt.codes[levels][:, None]
+        parts.append(coded == np.arange(learnt.known) if one_hot else coded)
+        owners.append(np.full(parts[-1].shape[1], column))
+    return np.hstack(parts, dtype=np.float64), _places(owners, values.shape[1])
+
+
+def _numeric_parts(
+    values: FloatArray, columns: IntArray, train: IntArray, standardise: bool
+) -> tuple[list[np.ndarray], list[IntArray]]:
+    missing = np.isnan(values)
+    flagged = missing[train].any(axis=0)
+    if standardise and len(columns):
+        matrix = Pipeline(numeric_steps()).fit(values[train]).transform(values)
+    else:
+        matrix = np.hstack([values, missing[:, flagged]])
+    return [matrix], [columns, columns[flagged]]
+
+
+def _level_effects(levels: IntArray, counts: IntArray, outcome: FloatArray) -> FloatArray:
+    sums = np.column_stack([np.bincount(levels, column, len(counts)) for column in outcome.T])
+    means = sums / (counts + _PRIOR_ROWS)[:, None]
+    if outcome.shape[1] <= 2:
+        return means[:, -1]
+    direction = np.linalg.eigh(means.T @ sums)[1][:, -1]
+    return np.asarray(means @ direction * np.sign(direction[np.abs(direction).argmax()]))
+
+
+def _places(owners: Sequence[IntArray], n_columns: int) -> list[IntArray]:
+    owner = np.concatenate(owners)
+    order = np.argsort(owner, kind="stable")
+    ends = np.cumsum(np.bincount(owner, minlength=n_columns)).tolist()
+    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]

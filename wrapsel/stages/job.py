@@ -1,0 +1,41 @@
+"""What every job has in common."""
+
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+from wrapsel.records.schema import Record
+from wrapsel.stages.study import FINAL, Study
+
+Result = TypeVar("Result", bound=Record)
+
+
+@dataclass(frozen=True)
+class Job(ABC, Generic[Result]):
+    """A second or more of work on one part of a study. It gives the same result anywhere."""
+
+    stage: ClassVar[str]
+    result_type: ClassVar[type[Record]]
+
+    part: int
+    deadline: float | None = field(kw_only=True, default=None)
+
+    @property
+    def label(self) -> str:
+        """What sets this job apart from the others of its stage and part."""
+        return "winner"
+
+    @property
+    def name(self) -> str:
+        part = "final" if self.part == FINAL else f"fold-{self.part + 1}"
+        return f"{self.stage}-{part}-{self.label}"
+
+    def __call__(self, study: Study) -> Result:
+        with warnings.catch_warnings():
+            # A search tries poor models on purpose; their scores say all that is needed.
+            warnings.simplefilter("ignore")
+            return self.run(study)
+
+    @abstractmethod
+    def run(self, study: Study) -> Result: ...

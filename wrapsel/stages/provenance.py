@@ -1,0 +1,52 @@
+"""What makes two runs the same run: their data, settings and code."""
+
+import hashlib
+import json
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib import metadata, resources
+from pathlib import Path
+
+from wrapsel.settings import Settings
+
+_LIBRARIES = ("wrapsel", "scikit-learn", "numpy", "scipy", "pandas", "skops", "lightgbm", "xgboost")
+# Where and how fast a run goes, as opposed to what it finds.
+_INCIDENTAL = {"data", "name", "store", "workers", "dask", "dry_run", "trusted_types", "suite"}
+
+
+def run_key(data_digest: str, settings: Settings) -> str:
+    identity = {
+        "data": data_digest,
+        "settings": settings.model_dump(mode="json", exclude=_INCIDENTAL),
+        "suite": _suite_digest(settings),
+        "code": _code_digest(),
+        "libraries": libraries(),
+    }
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@cache
+def libraries() -> dict[str, str]:
+    versions = {"python": ".".join(platform.python_version_tuple()[:2])}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+@cache
+def _code_digest() -> str:
+    """The source itself, since an install from git changes without a new version number."""
+    root = Path(str(resources.files("wrapsel")))
+    files = [path for path in root.rglob("*.py") if path.parent.name not in ("flows", "tasks")]
+    digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _suite_digest(settings: Settings) -> str | None:
+    """A suite that cannot be read has none; validation then says why."""
+    with suppress(OSError):
+        if settings.suite:
+            return hashlib.sha256(Path(settings.suite).read_bytes()).hexdigest()
+    return settings.suite

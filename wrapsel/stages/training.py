@@ -1,0 +1,122 @@
+"""A checked and divided table, on which pipelines are fitted and tested."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from wrapsel.data.drift import compare_with_live
+from wrapsel.data.split_units import Roles
+from wrapsel.data.table import Table
+from wrapsel.data.validation import validate
+from wrapsel.errors import RefusedError
+from wrapsel.models.families import Shape, build, uses_one_hot
+from wrapsel.pipeline.assembly import fit_pipeline, pipeline_input
+from wrapsel.records.checks import Validation
+from wrapsel.records.manifest import Manifest, ModelSummary
+from wrapsel.records.objective import IntArray
+from wrapsel.records.profile import Drift
+from wrapsel.records.schema import Column, Label
+from wrapsel.settings import Settings
+from wrapsel.stages.noise import Tested, featureless
+from wrapsel.stages.prepare import (
+    Division,
+    build_study,
+    class_order,
+    divide,
+    guard,
+    target_numbers,
+    weights_of,
+)
+from wrapsel.stages.study import Study
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What the checks and the guards found. There is no division if the checks failed."""
+
+    validation: Validation
+    excluded: dict[str, str]
+    drift: tuple[Drift, ...] = ()
+    division: Division | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    table: Table
+    settings: Settings
+    inspection: Inspection
+    division: Division
+    study: Study
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """The user's labels in the order of the class numbers."""
+        return class_order(self.table, self.division.train, self.settings.positive)
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(**self.settings.roles)
+
+    @property
+    def all_rows(self) -> IntArray:
+        return np.concatenate([self.division.train, self.division.holdout])
+
+    def fit(
+        self, columns: Sequence[str], model: ModelSummary, rows: IntArray, portable: bool = False
+    ) -> Pipeline:
+        """A `portable` pipeline also reads the file's own spellings, which makes it slower."""
+        table, study = self.table, self.study
+        smallest = study.shape(np.arange(len(study.y))).smallest_class
+        estimator = build(model, Shape(study.task, len(rows), study.seed("model"), smallest))
+        frame, target = table.frame[list(columns)].iloc[rows], table.target.iloc[rows]
+        weights = weights_of(table, self.roles, rows)
+        stated = {name: table.schema.columns[name] for name in columns}
+        if not portable:
+            stated = {name: Column(kind=column.kind) for name, column in stated.items()}
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return fit_pipeline(frame, target, estimator, uses_one_hot(model), stated, weights)
+
+    def test(self, pipeline: Pipeline, rows: IntArray) -> Tested:
+        table, study = self.table, self.study
+        frame = pipeline_input(table.frame[list(pipeline.feature_names_in_)].iloc[rows])
+        return Tested(
+            target_numbers(table, rows, self.labels),
+            study.metric.predict(pipeline, frame, self.labels),
+            weights_of(table, self.roles, rows),
+            self.division.rule.take(rows),
+            featureless(study.y, study.weights, study.metric.n_classes, len(rows)),
+        )
+
+
+def inspect(table: Table, settings: Settings, live: Manifest | None = None) -> Inspection:
+    """Check the table, compare it with the live version's, divide it and run the guards."""
+    validation, roles = validate(table, settings), Roles(**settings.roles)
+    changes, drift = (
+        compare_with_live(table, live, (*settings.exclude, *roles.named)) if live else ([], [])
+    )
+    kind = "warnings" if settings.force else "problems"
+    validation = validation.model_copy(update={kind: (*getattr(validation, kind), *changes)})
+    if validation.problems:
+        return Inspection(validation, {}, tuple(drift))
+    division = divide(
+        table, roles, settings, settings.holdout, live.split.identity if live else None
+    )
+    excluded, problems = guard(table, division.train, roles, settings)
+    validation = validation.model_copy(update={"problems": tuple(problems)})
+    return Inspection(validation, excluded, tuple(drift), division)
+
+
+def prepare(table: Table, settings: Settings, inspection: Inspection) -> Training:
+    """Stop on any problem that the inspection found; otherwise set up the search."""
+    if inspection.validation.problems or inspection.division is None:
+        raise RefusedError([problem.message for problem in inspection.validation.problems])
+    division = inspection.division
+    study = build_study(
+        table, division.train, inspection.excluded, Roles(**settings.roles), settings
+    )
+    return Training(table, settings, inspection, division, study)
