@@ -45,6 +45,10 @@ class Moves:
     def __iter__(self) -> Iterator[Subset]:
         return (self[position] for position in range(len(self)))
 
+    def pick(self, positions: Sequence[int]) -> "Moves":
+        """The moves at these positions."""
+        return Moves(self.parent, [self.features[at] for at in positions], self.adding)
+
 
 Batch = Moves | Sequence[Subset]
 

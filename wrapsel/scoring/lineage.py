@@ -76,7 +76,7 @@ def _transform(steps: list[Any], table: Any) -> Any:
         table = step.transform(table)
     if sparse.issparse(table):
         return sparse.csr_array(table)
-    return np.nan_to_num(np.asarray(table, dtype=float), nan=np.finfo(np.float32).min)
+    return np.nan_to_num(np.asarray(table, dtype=float), nan=-1e300)  # so that NaN equals NaN
 
 
 def _telling_rows(steps: list[Any], table: Any) -> tuple[Any, Any]:

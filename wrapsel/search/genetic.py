@@ -1,5 +1,6 @@
 """A genetic search in which parents and children compete, and no subset is scored twice."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -41,7 +42,7 @@ def genetic_search(
             break
         subsets = _subsets(children)
         earned = tracker.score(subsets)
-        _offer_best_of_each_size(archive, subsets, earned)
+        _offer_all(archive, subsets, earned)
         population, scores = np.vstack([population, children]), np.vstack([scores, earned])
         fittest = _fittest(population, scores, breeding.size_penalty)[: breeding.population_size]
         population, scores = population[fittest], scores[fittest]
@@ -64,11 +65,11 @@ def _subsets(masks: Masks) -> list[Subset]:
     return [tuple(features[start:end]) for start, end in pairwise(ends)]
 
 
-def _offer_best_of_each_size(archive: Archive, subsets: list[Subset], scores: FloatArray) -> None:
+def _offer_all(archive: Archive, subsets: list[Subset], scores: FloatArray) -> None:
     for subset, fold_scores, mean in zip(
         subsets, scores, scores.mean(axis=1).tolist(), strict=True
     ):
-        if mean == mean:
+        if not math.isnan(mean):
             archive.offer(Scored(subset, fold_scores, mean))
 
 

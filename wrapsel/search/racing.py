@@ -1,7 +1,6 @@
 """Finds a step's best move with few fits, by spending them on the likely winners."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from wrapsel.search.tracker import Tracker
 
 _SHORTLIST = 8
 _SURVIVORS = (3, 2)  # after the first fold and the second; then the leader goes on alone
+_DEMOTION = 1.5
 _SCREEN_ROWS = 400
 _WIDEST_MODEL = 200
 
@@ -48,6 +48,8 @@ class Racer:
         shortlist = self._shortlist(moves, features, folds[-1])
         found = self._race(moves, shortlist, folds)
         others = np.setdiff1d(features, shortlist)
+        if found is None and self._tracker.stopped_by:
+            return None if moves.parent else self._last_resort(moves)
         if found is None:
             return self._race(moves, others, folds)
         if len(others) and self._has_stalled(moves, found):
@@ -60,17 +62,19 @@ class Racer:
     def _shortlist(self, moves: Moves, features: IntArray, fold: int) -> IntArray:
         if len(features) <= _SHORTLIST:
             return features
-        if not self._ranked_among:
+        is_first = not self._ranked_among
+        if is_first:
             scores = self._tracker.score(moves, [fold], self._screen_share)[:, 0]
             # Most moves do nothing, so the median stands in for the parent's score.
             known = scores[~np.isnan(scores)]
             self._gains[features] = scores - (np.median(known) if len(known) else 0)
         by_gain = features[best_first(self._gains[features])]
-        if not self._ranked_among or 2 * len(features) <= self._ranked_among:
+        if is_first or 2 * len(features) <= self._ranked_among:
             self._rank(moves, by_gain, fold)
         by_place = features[np.argsort(self._places[features], kind="stable")]
         alternating = np.column_stack([by_place, by_gain]).ravel()[: 2 * _SHORTLIST]
-        return np.sort(list(dict.fromkeys(alternating.tolist()))[:_SHORTLIST])
+        width = _SURVIVORS[0] if is_first else _SHORTLIST  # the screen was this step's first heat
+        return np.sort(list(dict.fromkeys(alternating.tolist()))[:width])
 
     def _rank(self, moves: Moves, by_gain: IntArray, fold: int) -> None:
         self._ranked_among = len(by_gain)
@@ -83,30 +87,38 @@ class Racer:
     def _race(self, moves: Moves, features: IntArray, folds: list[int]) -> Scored | None:
         if not len(features):
             return None
+        runners = Moves(moves.parent, features.tolist(), moves.adding)
         scores = np.full((len(features), len(folds)), np.nan)
-        seen = np.zeros(len(features), dtype=np.intp)
+        order, heats_run = self._heats(runners, folds, scores)
+        for leader in order:  # the runner-up steps in if the leader fails on a later fold
+            run, left = folds[: heats_run[leader]], folds[heats_run[leader] :]
+            if left and not np.isnan(scores[leader, run]).any():
+                scores[leader, left] = self._tracker.score(runners.pick([leader]), left)
+            if not np.isnan(scores[leader]).any():
+                self._learn(moves, features, scores)
+                self._scores[runners[leader]] = scores[leader]
+                return Scored.of(runners[leader], scores[leader])
+        return None
 
-        def run(runners: IntArray, until: int) -> None:
-            if heats := folds[seen[runners[0]] : until]:
-                batch = Moves(moves.parent, features[runners].tolist(), moves.adding)
-                scores[np.ix_(runners, heats)] = self._tracker.score(batch, heats)
-                seen[runners] = until
-
-        order = alive = np.arange(len(features))
-        for heat, survivors in enumerate((*_SURVIVORS, 1)[: len(folds)], start=1):
-            run(alive, heat)
-            ranked = alive[best_first(scores[np.ix_(alive, folds[:heat])].mean(axis=1))]
+    def _heats(
+        self, runners: Moves, folds: list[int], scores: FloatArray
+    ) -> tuple[IntArray, IntArray]:
+        """Fills `scores` fold by fold. Returns the finishing order, and the folds that each ran."""
+        order = alive = np.arange(len(runners))
+        heats_run = np.zeros(len(runners), dtype=np.intp)
+        for heat, (fold, survivors) in enumerate(zip(folds, (*_SURVIVORS, 1), strict=False), 1):
+            scores[alive, fold] = self._tracker.score(runners.pick(alive.tolist()), [fold])[:, 0]
+            heats_run[alive] = heat
+            ranked = alive[best_first(scores[alive][:, folds[:heat]].mean(axis=1))]
             order = np.concatenate([ranked, order[len(ranked) :]])
             alive = np.sort(ranked[:survivors])
-        for leader in order:  # the runner-up steps in if the leader fails on a later fold
-            if not np.isnan(scores[leader, folds[: seen[leader]]]).any():
-                run(np.array([leader]), len(folds))
-            if not np.isnan(scores[leader]).any():
-                subset = Moves(moves.parent, [int(features[leader])], moves.adding)[0]
-                self._learn(moves, features, scores)
-                self._scores[subset] = scores[leader]
-                return Scored.of(subset, scores[leader])
-        return None
+        return order, heats_run
+
+    def _last_resort(self, moves: Moves) -> Scored:
+        """A budget spent in the first step would leave no answer, so its favourite is finished."""
+        favourite = moves[best_first(self._gains[moves.features])[0]]
+        self._tracker.spend(1)
+        return Scored.of(favourite, self._tracker.objective.score([favourite])[0])
 
     def _learn(self, moves: Moves, features: IntArray, scores: FloatArray) -> None:
         if moves.adding != self._forward or moves.parent not in self._scores:
@@ -114,7 +126,7 @@ class Racer:
         gains = np.ma.masked_invalid(scores - self._scores[moves.parent]).mean(axis=1)
         self._gains[features] = gains.filled(np.nan)
         # Else a copy of a chosen feature would hold its place on the shortlist for good.
-        self._places[features[~(self._gains[features] > 0)]] += _SHORTLIST / 2
+        self._places[features[~(self._gains[features] > 0)]] += _DEMOTION
 
     def _has_stalled(self, moves: Moves, found: Scored) -> bool:
         if moves.parent not in self._scores or self._steps < self._second_pass_due:
@@ -127,7 +139,7 @@ class Racer:
             removals = Moves(moves.parent, others.tolist(), adding=False)
             scores = self._tracker.score(removals, [fold], self._screen_share)[:, 0]
             return np.sort(others[best_first(scores)[:_SHORTLIST]])
-        handfuls: Sequence[IntArray] = np.array_split(others, math.ceil(len(others) / _SHORTLIST))
+        handfuls = np.array_split(others, math.ceil(len(others) / _SHORTLIST))
         subsets = [tuple(sorted((*moves.parent, *handful.tolist()))) for handful in handfuls]
         return handfuls[best_first(self._tracker.score(subsets, [fold])[:, 0])[0]]
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from wrapsel.records.objective import Moves
 from wrapsel.search.archive import Archive, Scored, winner
 from wrapsel.search.space import Space
@@ -24,7 +26,7 @@ def sequential_search(
     judge = judge or (lambda moves: winner(moves, tracker.score(moves)))
     archive = Archive()
     start = space.required if forward else space.everything
-    current = Scored(start, tracker.score([])[:, 0], float("nan"))
+    current = Scored.of(start, np.full(tracker.n_folds, np.nan))
     if start:
         current = Scored.of(start, tracker.score([start])[0])
         archive.step(current)
@@ -33,7 +35,7 @@ def sequential_search(
         found = judge(moves) if len(moves) else None
         if found is None and not forward and len(moves) and not tracker.stopped_by:
             # Several columns may each break the fit, so no single removal mends it.
-            found = Scored.of(moves[0], current.fold_scores * float("nan"))
+            found = Scored.of(moves[0], current.fold_scores * np.nan)
         if found is None or _gains_too_little(found, current, tol, space):
             break
         archive.step(found)
@@ -60,7 +62,7 @@ def _has_arrived(current: Scored, space: Space, forward: bool) -> bool:
 
 
 def _gains_too_little(found: Scored, current: Scored, tol: float | None, space: Space) -> bool:
-    if tol is None or current.mean != current.mean or not space.affords(current.subset):
+    if tol is None or np.isnan(current.mean) or not space.affords(current.subset):
         return False
     return beats(current.mean + tol, found.mean)
 

@@ -59,7 +59,8 @@ def stepwise_search(
 ) -> list[tuple[Subset, FloatArray]]:
     """Each subset visited, with its fit. The tracker's objective returns fits, not fold scores."""
     subset = space.everything if direction == "backward" else space.required
-    path = [(subset, tracker.score([subset])[0])]
+    # The model with no features is no answer, so it takes nothing from the budget.
+    path = [(subset, (tracker if subset else tracker.objective).score([subset])[0])]
     if np.isnan(path[0][1]).any():
         raise DataError(
             f"{criterion.n_rows} rows are too few for a model of {len(subset)} features. "

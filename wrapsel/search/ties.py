@@ -3,6 +3,8 @@
 Candidates are always listed by ascending column, and sizes from the smallest. NaN comes last.
 """
 
+import math
+
 import numpy as np
 
 from wrapsel.records.objective import FloatArray, IntArray
@@ -28,8 +30,8 @@ def best(scores: FloatArray) -> int | None:
 
 def beats(score: float, other: float) -> bool:
     """Whether a score is greater by more than rounding. Any score beats NaN."""
-    if other != other:
-        return score == score
+    if math.isnan(other):
+        return not math.isnan(score)
     return score > other + slack(score, other)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Literal
 
@@ -110,5 +110,5 @@ class Tracker:
 
 def _pick(batch: Batch, positions: Sequence[int]) -> Batch:
     if isinstance(batch, Moves):
-        return replace(batch, features=[batch.features[at] for at in positions])
+        return batch.pick(positions)
     return [batch[at] for at in positions]

@@ -8,6 +8,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.scoring.problem import Scorer
+from wrapsel.scoring.refit import RefitScorer
 from wrapsel.search.elimination import NoRankingError, Path
 from wrapsel.selectors.base import Run
 
@@ -49,7 +50,7 @@ def _recalled_visits(run: Run, paths: Sequence[Path], ranks: bool) -> list[Float
 
 def _visit(scorer: Scorer, subset: Subset, fold: int | None, ranks: bool) -> FloatArray:
     """A subset's score, then its importances. Asked in the other order, one fit serves both."""
-    importances = scorer.importance(subset, fold) if ranks else []
+    importances = scorer.importance(subset, fold) if ranks else np.empty(0)
     score = [np.nan] if fold is None else scorer.score([subset], folds=[fold])[0]
     return np.concatenate([score, importances])
 
@@ -68,13 +69,14 @@ def _walk(scorer: Scorer, path: Path, sizes: Sequence[int]) -> Path:
 
 def _each(run: Run, work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
     """Refits go to the workers. A fast scorer would spend longer on the journey."""
-    if not run.refits or run.tracker.workers == 1 or len(jobs) == 1:
-        return [work(run.scorer, *job) for job in jobs]
+    scorer = run.scorer
+    if not isinstance(scorer, RefitScorer) or run.tracker.workers == 1 or len(jobs) == 1:
+        return [work(scorer, *job) for job in jobs]
     outcomes = Parallel(n_jobs=run.problem.n_jobs)(
-        delayed(_in_worker)(work, run.scorer, job) for job in jobs
+        delayed(_in_worker)(work, scorer, job) for job in jobs
     )
     for outcome, error in outcomes:
-        run.scorer.first_error = run.scorer.first_error or error  # type: ignore[misc]
+        scorer.first_error = scorer.first_error or error
         if isinstance(outcome, NoRankingError):
             raise outcome
     return [outcome for outcome, _ in outcomes]

@@ -99,7 +99,7 @@ def resolve_features(
         )
     prices = None
     if costs is not None:
-        prices = np.bincount(leaders, _column_costs(finder, costs), finder.n_columns)
+        prices = np.bincount(leaders, _column_costs(finder, costs), finder.n_columns).astype(float)
     if max_cost is not None:
         is_open &= _within_reach(prices, forced, max_cost)
     if not is_open.any():

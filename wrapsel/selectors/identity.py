@@ -25,7 +25,7 @@ def _described(value: Any, depth: int) -> Any:
         return value
     if isinstance(value, np.ndarray):
         return joblib.hash(
-            repr(value.tolist()) if value.dtype == object else np.array(value, order="C")
+            repr(value.tolist()) if value.dtype == object else np.asarray(value, order="C")
         )
     parts = _parts(value) if depth < _DEEPEST else []  # a closure may hold itself
     return [type(value).__qualname__, *(_described(part, depth + 1) for part in parts)]

@@ -78,7 +78,7 @@ def _task_of(selector: Any, y: Any) -> Any:
 
 
 def _seeded(selector: Any, seed: int) -> Any:
-    changes = {}
+    changes: dict[str, Any] = {}
     for name, value in selector.get_params().items():
         if name.rpartition("__")[2] == "random_state":
             changes[name] = seed
