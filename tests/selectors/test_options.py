@@ -1,9 +1,13 @@
 """Size rules, costs, ties, results and refusals."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from matplotlib.figure import Figure
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from tests.selectors.helpers import VALIDATED, WRAPPERS, Watched, each, kept, linear_table
 from wrapsel import RFE, RFECV, ExhaustiveSelector, SequentialFeatureSelector, StepwiseSelector
@@ -113,3 +117,20 @@ def test_a_vast_exhaustive_search_is_refused_with_its_count(columns, count):
 def test_bad_settings_name_their_cause(settings, message):
     with pytest.raises(SettingsError, match=message):
         SequentialFeatureSelector(Ridge(), **settings).fit(X, y)
+
+
+@each(WRAPPERS)
+@pytest.mark.parametrize("dtype", ["str", "category", "boolean"])
+def test_labels_may_be_of_any_pandas_type(make, dtype):
+    labels = pd.Series(y > 0).astype(dtype)
+    settings = {} if make is RFE else {"scoring": "roc_auc", "cv": 2}
+    assert (
+        kept(make(LogisticRegression(), n_features_to_select=1, **settings).fit(X, labels)) == "b"
+    )
+
+
+def test_elimination_takes_a_model_that_reads_categories_behind_a_pipeline():
+    frame = X.assign(c=pd.Categorical(np.tile(["x", "y"], 100)))
+    boosting = LGBMRegressor(n_estimators=10, verbose=-1, n_jobs=1)
+    model = make_pipeline(FunctionTransformer(lambda X: X.iloc[:, ::-1]), boosting)
+    assert kept(RFE(model, n_features_to_select=2).fit(frame, y)) == "bd"

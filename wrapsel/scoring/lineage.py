@@ -38,7 +38,10 @@ def trace(model: Any, table: Any, owners: IntArray) -> IntArray | None:
     steps = _transformers(model)
     if all(map(keeps_columns, steps)):
         return owners
-    base, donor = _telling_rows(steps, table)
+    try:
+        base, donor = _telling_rows(steps, table)
+    except (TypeError, ValueError):  # the model is given more than numbers
+        return None
     before = _transform(steps, base)
 
     def moved(columns: NDArray[np.bool_]) -> NDArray[np.bool_]:
