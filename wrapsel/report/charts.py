@@ -1,10 +1,11 @@
 """What each chart draws. The templates turn it into SVG."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wrapsel.records.details import Details, Regression, Trace
-from wrapsel.records.manifest import Estimate, Manifest
+from wrapsel.records.details import Details, Mark, Regression, Trace
+from wrapsel.records.manifest import Estimate, Manifest, Verdict
 from wrapsel.report.axes import Axis, linear_axis, path, size_axis
 from wrapsel.report.wording import counted
 
@@ -27,6 +28,18 @@ class Curves:
     panels: list[list[Trace]]
     """The winning route's comes first."""
 
+    @property
+    def others(self) -> list[list[Trace]]:
+        """The losing panels that have a curve to show."""
+        return [traces for traces in self.panels[1:] if len(traces[0].marks) > 1]
+
+    @property
+    def lone(self) -> list[tuple[Trace, Mark]]:
+        """The best point of each losing panel that was scored at one size only."""
+        lone = [traces for traces in self.panels[1:] if len(traces[0].marks) == 1]
+        best = [max(traces, key=lambda trace: trace.marks[0].score) for traces in lone]
+        return [(trace, trace.marks[0]) for trace in best]
+
     def line(self, trace: Trace) -> str:
         return path(self.x, self.y, [(mark.size, mark.score) for mark in trace.marks])
 
@@ -47,13 +60,8 @@ def scores(manifest: Manifest) -> tuple[list[Score], Axis]:
     ]
     if manifest.nested:
         lines.append(Score("Nested", "the whole search, from scratch", manifest.nested))
-    for contest in manifest.verdict.contests if manifest.verdict else ():
-        if manifest.verdict and contest.version == manifest.verdict.live_version:
-            detail = f"live at the time, on {counted(contest.rows, 'row')} new to both"
-            lines += [
-                Score(f"Version {contest.version}", detail, _exact(contest.rival_score)),
-                Score("This version", "on those rows", _exact(contest.score), own=True),
-            ]
+    if manifest.verdict:
+        lines += _against_live(manifest.verdict)
     known = [line.estimate for line in lines if line.estimate]
     return lines, linear_axis(end for one in known for end in (one.low, one.score, one.high))
 
@@ -62,7 +70,8 @@ def curves(details: Details) -> Curves:
     panels: dict[tuple[str, str], list[Trace]] = {}
     for trace in sorted(details.traces, key=lambda trace: not trace.won):
         panels.setdefault((trace.route, trace.model), []).append(trace)
-    marks = [details.chosen, *(mark for trace in details.traces for mark in trace.marks)]
+    drawn = [traces for traces in panels.values() if traces[0].won or len(traces[0].marks) > 1]
+    marks = [details.chosen, *(mark for traces in drawn for one in traces for mark in one.marks)]
     ends = [mark.score + side * mark.error for mark in marks for side in (-1, 1)]
     return Curves(size_axis(mark.size for mark in marks), linear_axis(ends), [*panels.values()])
 
@@ -75,6 +84,14 @@ def residual_axes(regression: Regression) -> dict[str, Axis]:
         "bin": linear_axis(regression.edges, margin=0.01),
         "count": linear_axis([0, 1.05 * max(regression.counts)], margin=0),
     }
+
+
+def _against_live(verdict: Verdict) -> Iterator[Score]:
+    for contest in verdict.contests:
+        if contest.version == verdict.live_version:
+            rows = f"on {counted(contest.rows, 'row')} new to both"
+            yield Score("Live model at the time", rows, _exact(contest.rival_score))
+            yield Score("This version", "on those rows", _exact(contest.score), own=True)
 
 
 def _exact(score: float) -> Estimate:

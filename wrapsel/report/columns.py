@@ -11,6 +11,7 @@ from wrapsel.records.details import Fate
 from wrapsel.report.wording import clipped, fate_text, number
 
 _MOST_BYTES = 1_400_000
+_ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 Row = tuple[int | str, str, int, str, str]
 """Rank, name, the place of its fate's text, importance and selection frequency."""
 
@@ -45,13 +46,10 @@ def column_table(fates: Sequence[Fate]) -> ColumnTable:
 
 
 def _row(fate: Fate, place: int) -> Row:
-    importance = "" if fate.importance is None else number(fate.importance, 4)
+    importance = "" if fate.importance is None else number(fate.importance, 2)
     frequency = "" if fate.frequency is None else f"{fate.frequency:.0%}"
     return fate.rank or "", clipped(fate.name), place, importance, frequency
 
 
 def _packed(value: object) -> Markup:
     return htmlsafe_json_dumps(value, _ENCODE)
-
-
-_ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -18,7 +18,7 @@ class Recipe(NamedTuple):
 
 
 def recipe(manifest: Manifest) -> Recipe:
-    defaults = Settings(data="-", target="-").model_dump(mode="json", exclude={"data", "target"})
+    defaults = Settings.model_construct().model_dump(mode="json")
     stated = {key: value for key, value in manifest.settings.items() if value != defaults.get(key)}
     # A leading dash would be read as a flag.
     data = stated.pop("data")

@@ -17,7 +17,7 @@ _OUTCOMES = {
     "cut": "Cut by a filter",
     "left out": "Left out by a guard",
 }
-_NAMED_IN_A_STEP = 3
+_NAMED_IN_A_STEP = 4
 
 
 def metric_name(metric: str) -> str:
@@ -31,14 +31,15 @@ def metric_scale(metric: str) -> str:
     return _METRICS[metric][1] if metric in _METRICS else perfect
 
 
-def number(value: float | None, decimals: int = 3) -> str:
-    """A score or an amount. Very small and very large ones keep their leading digits."""
+def number(value: float | None, digits: int = 3) -> str:
+    """A score or an amount, with at least `digits` significant digits."""
     if value is None or not math.isfinite(value):
         return "undefined"
     size = abs(value)
-    if size >= 1e12 or 0 < size < 10**-decimals:
-        return f"{value:.2g}"
-    return f"{value:,.{0 if size >= 1000 else 1 if size >= 100 else decimals}f}"
+    if size >= 1e12 or 0 < size < 0.01:
+        return f"{value:#.{digits}g}"
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else digits + 1 if 0 < size < 0.1 else 3
+    return f"{value:,.{decimals}f}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -66,7 +67,8 @@ def fate_text(fate: Fate) -> str:
 
 def step_text(step: Step, metric: str) -> str:
     """Such as: Adding debt_ratio raised AUC from 0.840 to 0.900."""
-    name, before, after = metric_name(metric), number(step.before), number(step.after)
+    name = _METRICS[metric][0] if metric in _METRICS else "the score"
+    before, after = number(step.before), number(step.after)
     if step.before is None:
         return f"Starting with {counted(step.size, 'feature')}, {name} was {after}."
     moves = [("adding", step.added), ("dropping", step.dropped)]
@@ -82,7 +84,8 @@ def step_text(step: Step, metric: str) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    shown = [clipped(name, 80) for name in names[:_NAMED_IN_A_STEP]]
+    count = len(names) if len(names) <= _NAMED_IN_A_STEP else _NAMED_IN_A_STEP - 1
+    shown = [clipped(name, 80) for name in names[:count]]
     if len(names) > len(shown):
         shown.append(f"{len(names) - len(shown):,} more")
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]

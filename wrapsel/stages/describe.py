@@ -91,7 +91,9 @@ def _route_picks(selection: Selection, curves: Sequence[Curve]) -> tuple[Pick, .
             Choice(route=curve.route, model=curve.model, point=point) for point in curve.points
         )
     nearest = [min(choices, key=distance) for choices in offers.values()]
-    return tuple(_pick(selection, choice, choice.point.mean) for choice in nearest)
+    # A subset that holds everything agrees with any choice, which says nothing.
+    narrowed = [choice for choice in nearest if choice.point.size < len(selection.screen.order)]
+    return tuple(_pick(selection, choice, choice.point.mean) for choice in narrowed)
 
 
 def _pick(selection: Selection, choice: Choice, score: float) -> Pick:
@@ -125,5 +127,8 @@ def _notes(training: Training, selection: Selection, route: Route) -> Iterator[s
             yield f"Scorer of the {curve.route} search: {curve.scorer.rstrip('.')}."
         if curve.error:
             yield f"The model {curve.model.name} failed on some subsets: {curve.error.rstrip('.')}."
-    if not route.curve.scorer:
-        yield "The curves' scores come from refitting the model on each subset."
+    if route.curve.points[0].fold_subsets:
+        yield (
+            "Each inner fold ranked the columns on its own rows, so a step's score is that of its "
+            "size. Its names are from the ranking on all the searched rows."
+        )

@@ -28,8 +28,17 @@ def classification(holdout: Tested, labels: Sequence[Label]) -> Classification:
         precision, recall, f1 = (None if np.isnan(r[number]) else r[number] for r in rates)
         drawn = place < _MOST_CLASSES and 0 < counts[number] < len(y)
         area, roc = _roc(holdout, number) if drawn else (None, ())
-        figures = {"precision": precision, "recall": recall, "f1": f1, "auc": area, "roc": roc}
-        classes.append(ClassResult(label=str(labels[number]), rows=counts[number], **figures))
+        classes.append(
+            ClassResult(
+                label=str(labels[number]),
+                rows=counts[number],
+                precision=precision,
+                recall=recall,
+                f1=f1,
+                auc=area,
+                roc=roc,
+            )
+        )
     entry = np.minimum(np.argsort(order), _MOST_CLASSES)
     matrix = confusion_matrix(entry[y], entry[predicted], labels=np.unique(entry))
     merged = max(0, len(labels) - _MOST_CLASSES)

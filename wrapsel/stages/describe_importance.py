@@ -42,10 +42,11 @@ def shuffle_importance(
     shuffled = _shuffled(pipeline_input(frame), names, random)
     predicted = metric.predict(pipeline, shuffled, training.labels)
     parts = np.arange(len(shuffled)).reshape(len(names), -1)
-    losses = [score - metric.score(tested.y, predicted.take(at), tested.weights) for at in parts]
-    note = f"Measured on {len(sample):,} holdout rows, after scoring"
+    scores = [metric.score(tested.y, predicted.take(at), tested.weights) for at in parts]
+    losses = np.where(np.isclose(scores, score, rtol=1e-9, atol=0), 0.0, score - np.array(scores))
+    note = f"Measured on {len(sample):,} holdout rows"
     if len(names) < len(kept):
-        note += f", for the first {len(names)} of the {len(kept):,} kept columns only"
+        note += f", for the {len(names)} best-ranked of the {len(kept):,} kept columns only"
     found = {name: loss for name, loss in zip(names, losses, strict=True) if np.isfinite(loss)}
     return found, f"{note}."
 

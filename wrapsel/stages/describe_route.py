@@ -49,6 +49,8 @@ def winning_route(selection: Selection, curves: Sequence[Curve]) -> Route:
             taken=at < end,
         )
         for at, (before, after) in enumerate(pairwise(path[: end + 2]))
+        # Under a cost limit, several sizes can come to the same subset.
+        if set(before.subset) != set(after.subset)
     ]
     return Route(curve, tuple(steps))
 
