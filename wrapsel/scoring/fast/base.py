@@ -103,8 +103,10 @@ class FastScorer(ABC):
             if pattern.any():
                 rows, gaps = np.flatnonzero(pattern_of == number), np.flatnonzero(pattern)
                 self.refits += len(rows) * len(gaps)
-                subsets = [batch[row] for row in rows]
-                scores[np.ix_(rows, gaps)] = self._refit.score(subsets, [folds[at] for at in gaps])
+                subsets = [batch[row] for row in rows.tolist()]
+                scores[np.ix_(rows, gaps)] = self._refit.score(
+                    subsets, [folds[at] for at in gaps.tolist()]
+                )
 
 
 def in_threads(

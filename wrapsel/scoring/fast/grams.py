@@ -64,7 +64,8 @@ class GramMaker:
         moments = dict(zip(sides, found, strict=True))
         where = np.full(table.n_columns, -1)
         where[columns] = np.arange(len(columns))
-        grams = Grams(where, *np.empty((2, len(folds), size, size)), np.empty((len(folds), size)))
+        stacks = np.empty((2, len(folds), size, size))
+        grams = Grams(where, stacks[0], stacks[1], np.empty((len(folds), size)))
         for at, fold in enumerate(folds):
             own = [(part, 1) for part in parts[fold]] if fold in parts else [(fold, 0)]
             train = reduce(Moments.merge, map(moments.__getitem__, own))

@@ -23,7 +23,7 @@ class Ragged(NamedTuple):
     def widths(self) -> IntArray:
         return self.starts[1:] - self.starts[:-1]
 
-    def at(self, position: int) -> IntArray:
+    def at(self, position: int | np.intp) -> IntArray:
         return self.columns[self.starts[position] : self.starts[position + 1]]
 
     def by_width(self) -> Iterator[tuple[IntArray, IntArray]]:

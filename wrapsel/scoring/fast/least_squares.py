@@ -118,7 +118,7 @@ class LeastSquaresScorer(FastScorer):
     def _retry_singular(
         self, scores: FloatArray, grams: Grams, subsets: Ragged, folds: tuple[int, ...]
     ) -> None:
-        for at in np.isnan(scores).any(axis=0).nonzero()[0]:
+        for at in np.flatnonzero(np.isnan(scores).any(axis=0)):
             columns = grams.where[subsets.at(at)]
             solved = [updates.shortest_solution(g, columns, self._cutoff) for g in grams.train]
             fits = Fits(columns, np.array(solved)[:, None])
@@ -164,7 +164,7 @@ class LeastSquaresScorer(FastScorer):
         else:
             where, *stacks = self._all_grams
             whole = folds == tuple(range(self.n_folds))
-            grams = Grams(where, *(stack if whole else stack[list(folds)] for stack in stacks))
+            grams = Grams(where, *(stack if whole else stack[np.array(folds)] for stack in stacks))
         self._recent = folds, grams
         return grams
 

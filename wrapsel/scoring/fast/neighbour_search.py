@@ -155,10 +155,10 @@ def _roughly_sort(distances: FloatArray, order: IntArray, bounds: FloatArray) ->
     edges = bounds.view(np.int64)
     for row in range(len(bits)):
         leading = bits[row] >> 49
-        bucket = np.uintp(max(leading - lowest, 0))
-        place = np.uintp(ends[bucket])
-        order[place], edges[place] = row, leading << 49 if bucket else 0
-        ends[bucket] += 1
+        own = np.uintp(max(leading - lowest, 0))
+        slot = np.uintp(ends[own])
+        order[slot], edges[slot] = row, leading << 49 if own else 0
+        ends[own] += 1
 
 
 @finite_kernel

@@ -32,14 +32,15 @@ class Table:
         self.weights = _weights(problem.weights, self.n_rows)
         self.folds: dict[int | None, Fold] = {}
         splits: dict[int | None, Any] = dict(enumerate(problem.folds))
-        for number, split in (splits | {None: (np.arange(self.n_rows), [])}).items():
+        splits[None] = np.arange(self.n_rows), []
+        for number, split in splits.items():
             train, test = map(_row_numbers, split)
             if drop_weightless and self.is_weighted:
                 train = train[self.weights[train] > 0]
             require(self.weights[train].any(), "a training fold has no weight")
             self.folds[number] = Fold(train, test)
         self._maps: dict[int | None, ColumnMap] = {}
-        for number in list(splits) or [None]:  # now, while the problem can still be declined
+        for number in list(splits)[:-1] or [None]:  # now, while we can still decline
             self.column_map(number)
 
     def column_map(self, fold: int | None) -> ColumnMap:

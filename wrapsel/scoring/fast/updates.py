@@ -177,7 +177,7 @@ def squared_errors(test: FloatArray, fits: Fits) -> FloatArray:
     return np.maximum(errors, 0)
 
 
-def _solve(matrices: FloatArray, right: FloatArray) -> FloatArray:
+def _solve(matrices: FloatArray, right: FloatArray) -> Any:
     """As np.linalg.solve, but one singular matrix spoils only its own solution."""
     if matrices.shape[-1] == 1:
         return right / matrices

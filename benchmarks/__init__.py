@@ -1,0 +1,1 @@
+"""Commands that measure wrapsel. Run each as `python -m benchmarks.NAME`."""
