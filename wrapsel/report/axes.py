@@ -58,8 +58,8 @@ def path(x: Axis, y: Axis, points: Iterable[tuple[float, float]]) -> str:
 
 def _label(tick: float, step: float) -> str:
     if not 1e-5 <= step < 1e12:
-        return f"{tick:.3g}"
+        return f"{tick:.6g}"
     for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if step >= unit / 2 and tick:
-            return f"{tick / unit:,g}{suffix}"
+            return f"{tick / unit:,.9g}{suffix}"
     return f"{tick:,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
