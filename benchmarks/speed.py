@@ -14,6 +14,7 @@ from time import perf_counter
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import cross_val_score
@@ -58,9 +59,12 @@ def split_table(row, seed, real):
 
 def score_of(row, selector, searched, held_out):
     (X, y), columns = searched, chosen_columns(selector)
+    model = clone(row.model)
+    if not columns:  # abess may keep nothing
+        model = DummyClassifier() if row.n_classes else DummyRegressor()
     if row.check == "cross-validated":
-        return cross_val_score(row.model, X[:, columns], y, scoring=row.scoring).mean()
-    model = clone(row.model).fit(X[:, columns], y)
+        return cross_val_score(model, X[:, columns], y, scoring=row.scoring).mean()
+    model.fit(X[:, columns], y)
     return check_scoring(model, row.scoring)(model, held_out[0][:, columns], held_out[1])
 
 

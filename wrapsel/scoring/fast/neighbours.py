@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.impute import SimpleImputer
 from sklearn.neighbors import NearestNeighbors
@@ -167,8 +168,7 @@ def _require_euclidean(model: Any) -> None:
 def _norms(design: Design, subsets: Ragged) -> FloatArray:
     """Subsets x test rows: the size of the numbers whose differences make up a distance."""
     used, positions = np.unique(subsets.columns, return_inverse=True)
-    members = np.zeros((len(subsets.widths), len(used)))
-    members[np.repeat(np.arange(len(members)), subsets.widths), positions] = 1
+    members = csr_array((np.ones(len(positions)), positions, subsets.starts))
     return members @ (design.test[used] ** 2 + design.squares[used, None]) + 1e-200
 
 
