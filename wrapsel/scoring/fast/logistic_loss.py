@@ -110,7 +110,7 @@ def _to_probabilities(chunk: FloatArray, count: int, spare: FloatArray) -> None:
         top[row] = 0.0
     for output in range(len(chunk)):
         for row in range(rows):
-            top[row] = max(top[row], chunk[output, row])
+            top[row] = abs(max(top[row], chunk[output, row]))  # abs avoids a masked store
     for row in range(rows):
         total[row] = _exp(-top[row])
     for output in range(len(chunk)):

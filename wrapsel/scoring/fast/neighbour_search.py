@@ -185,7 +185,8 @@ def _offer_to_all(
     for rank in range(len(best)):
         for subset in range(len(offered)):
             held, key = best[rank, subset], offered[subset]
-            best[rank, subset], offered[subset] = min(held, key), max(held, key)
+            # Keys are positive. abs keeps LLVM from a masked store, which is slow on AMD.
+            best[rank, subset], offered[subset] = abs(min(held, key)), max(held, key)
 
 
 @finite_kernel
