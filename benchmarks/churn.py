@@ -33,13 +33,17 @@ def measure(name, workers):
             scorer = get_scorer(TABLES[name][1])
             scores[mode].append(scorer(pipeline, pipeline_input(test.frame), test.target.tolist()))
             subsets[mode].append(columns)
-    churn = {mode: sum(len(set(a) ^ set(b)) for a, b in pairwise(subsets[mode])) for mode in subsets}
+    churn = {
+        mode: sum(len(set(a) ^ set(b)) for a, b in pairwise(subsets[mode])) for mode in subsets
+    }
     print_row(
         name,
         f"{churn['steady']} against {churn['scratch']}",
         f"{churn['steady'] / max(1, churn['scratch']):.2f}",
         f"{np.mean(scores['steady']):.3f} against {np.mean(scores['scratch']):.3f}",
-        " against ".join(f"{np.mean([len(s) for s in subsets[mode]]):.1f}" for mode in ("steady", "scratch")),
+        " against ".join(
+            f"{np.mean([len(s) for s in subsets[mode]]):.1f}" for mode in ("steady", "scratch")
+        ),
     )
 
 

@@ -19,7 +19,11 @@ def rows_of(table: Table, rows: IntArray) -> Table:
 
 
 def select(
-    table: Table, settings: Settings, workers: Workers, nested: bool = True, live: Sequence[str] = ()
+    table: Table,
+    settings: Settings,
+    workers: Workers,
+    nested: bool = True,
+    live: Sequence[str] = (),
 ) -> tuple[Training, Selection]:
     training = prepare(table, settings, inspect(table, settings))
     run = workers.serving(training.study)

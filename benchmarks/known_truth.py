@@ -36,10 +36,14 @@ def noise(workers):
     for seed in range(20):
         random = np.random.default_rng(seed)
         table = table_from_frame(random.normal(size=(200, 2000)), random.permutation(200) % 2)
-        training, selection = select(table, Settings(data="noise", target="target", seed=seed), workers)
+        training, selection = select(
+            table, Settings(data="noise", target="target", seed=seed), workers
+        )
         final = fit_final(training, selection)
         with tempfile.TemporaryDirectory() as store:
-            gate = Gate(training, selection, final.pipeline, final.holdout, Registry(store, "noise"))
+            gate = Gate(
+                training, selection, final.pipeline, final.holdout, Registry(store, "noise")
+            )
             promoted += gate(None).promote
         nested.append(selection.nested.score)
         holdout.append(final.holdout.score(training.study.metric))

@@ -41,7 +41,9 @@ TABLES = {
 
 def folder() -> Path:
     if "WRAPSEL_TABLES" not in os.environ:
-        raise SystemExit("Set WRAPSEL_TABLES to the folder of tables; docs/benchmarks.md lists them.")
+        raise SystemExit(
+            "Set WRAPSEL_TABLES to the folder of tables; docs/benchmarks.md lists them."
+        )
     return Path(os.environ["WRAPSEL_TABLES"])
 
 

@@ -62,7 +62,10 @@ def peer_scores(train, y, test, y_test, metric, classification):
         "boosting": getattr(ensemble, f"HistGradientBoosting{kind}")(random_state=0),
         "recipe": make_pipeline(anova, RFECV(linear), forest),
     }
-    return {name: get_scorer(metric)(model.fit(train, y), test, y_test) for name, model in models.items()}
+    return {
+        name: get_scorer(metric)(model.fit(train, y), test, y_test)
+        for name, model in models.items()
+    }
 
 
 def one_split(name, split, workers, peers):
@@ -73,7 +76,9 @@ def one_split(name, split, workers, peers):
     rows, columns = training.division.train, list(training.study.columns)
     pipeline = training.fit(selection.features, selection.model, rows)
     y, y_test = np.array(inside.target.iloc[rows].tolist()), np.array(outside.target.tolist())
-    train, test = (pipeline_input(part[columns]) for part in (inside.frame.iloc[rows], outside.frame))
+    train, test = (
+        pipeline_input(part[columns]) for part in (inside.frame.iloc[rows], outside.frame)
+    )
     return peers(train, y, test, y_test, metric, bool(whole.schema.classes)) | {
         "ours": get_scorer(metric)(pipeline, test, y_test),
         "kept": len(selection.features),
@@ -120,7 +125,9 @@ def main():
     warnings.simplefilter("ignore")
     peers = Memory(arguments.cache, verbose=0).cache(peer_scores)
     splits = range(arguments.first_split, arguments.first_split + arguments.splits)
-    print_header("Table", "Metric", "wrapsel", "All columns", "Recipe", "Lead (allowed)", "Kept", "Model")
+    print_header(
+        "Table", "Metric", "wrapsel", "All columns", "Recipe", "Lead (allowed)", "Kept", "Model"
+    )
     shares, remarks = [], []
     with Workers(arguments.workers) as workers:
         for name in arguments.tables:

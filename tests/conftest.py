@@ -58,3 +58,27 @@ def s3_bucket(s3_endpoint, monkeypatch):
     bucket = f"wrapsel-{uuid.uuid4().hex[:12]}"
     boto3.client("s3").create_bucket(Bucket=bucket)
     return bucket
+
+
+@pytest.fixture(scope="session")
+def prefect_server():
+    """A real Prefect server on loopback, for flows in this process. Yields its API's URL."""
+    from prefect.settings import get_current_settings
+
+    from wrapsel.flows.temporary_server import prefect_api
+
+    with prefect_api() as wait:
+        wait()
+        yield get_current_settings().api.url
+
+
+@pytest.fixture
+def cli(prefect_server, capsys):
+    """Runs the `wrapsel` command in this process, and gives its exit code, stdout and stderr."""
+    from wrapsel.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        return main([str(argument) for argument in arguments]), *capsys.readouterr()
+
+    return run

@@ -1,20 +1,22 @@
 """Names a part's winner from its inner scores."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from wrapsel.auto.plan import size_limits
 from wrapsel.errors import SettingsError
-from wrapsel.records.selection import Choice, Curve
+from wrapsel.records.selection import Choice, Curve, Point
 from wrapsel.search.sizing import choose_size
 from wrapsel.stages.noise import paired_error
 from wrapsel.stages.study import Study
 
 # The score that may be given up for a smaller subset, in metric units: one paired standard
-# error, but no more than the cap, so that a noisy table does not give score away.
-_TOLERANCE_FLOOR = 0.002
-_TOLERANCE_CAP = 0.005
+# error, but within these bounds, so that a noisy table does not give score away.
+_TOLERANCE = (0.003, 0.005)
+# A subset that every fold chose, and that holds every significant feature, is probably the whole
+# truth. Adding to it must gain two standard errors, within these bounds.
+_SETTLED_TOLERANCE = (0.008, 0.015)
 
 
 def scored(curves: Sequence[Curve]) -> list[Choice]:
@@ -32,20 +34,36 @@ def best_of(choices: Sequence[Choice]) -> Choice:
     return max(choices, key=lambda choice: (round(choice.point.mean, 10), -choice.point.size))
 
 
-def winner(study: Study, curves: Sequence[Curve], null_score: float) -> Choice:
+def winner(
+    study: Study, curves: Sequence[Curve], null_score: float, significant: Collection[int]
+) -> Choice:
     """By the user's size rule, or else the smallest subset that is as good as the best."""
     choices = _allowed(study, curves)
     if study.settings.has_size_rule:
         return _by_rule(study, choices, null_score)
     best = best_of(choices)
     unit = study.metric.unit(best.point.mean, null_score)
+    bar = best.point.mean - min(_luck(best, choices), _TOLERANCE[0] * unit)
 
-    def as_good(choice: Choice) -> bool:
-        noise = paired_error(best.point.scores, choice.point.scores)
-        tolerance = np.clip(noise, _TOLERANCE_FLOOR * unit, _TOLERANCE_CAP * unit)
-        return bool(best.point.mean - choice.point.mean <= tolerance)
+    def as_good(point: Point) -> bool:
+        noise = paired_error(best.point.scores, point.scores) / unit
+        chosen = {frozenset(subset) for subset in (*point.fold_subsets, point.subset)}
+        if point.fold_subsets and len(chosen) == 1 and set(significant) <= set(point.subset):
+            return bool(point.mean >= bar - np.clip(2 * noise, *_SETTLED_TOLERANCE) * unit)
+        return bool(point.mean >= bar - np.clip(noise, *_TOLERANCE) * unit)
 
-    return _best_at(choices, min(choice.point.size for choice in choices if as_good(choice)))
+    return _best_at(choices, min(choice.point.size for choice in choices if as_good(choice.point)))
+
+
+def _luck(best: Choice, choices: Sequence[Choice]) -> float:
+    """The best of many noisy scores is too high: how far it tops the next size on its curve."""
+    larger = [
+        choice.point
+        for choice in choices
+        if (choice.route, choice.model) == (best.route, best.model)
+        and choice.point.size > best.point.size
+    ]
+    return best.point.mean - min(larger, key=lambda point: point.size).mean if larger else 0.0
 
 
 def _allowed(study: Study, curves: Sequence[Curve]) -> list[Choice]:

@@ -132,7 +132,7 @@ class Search:
     def _compare_methods(self, parts: list[_Part]) -> None:
         """Each method picks a size on its own curve; the picks then meet on equal terms."""
         for part in parts:
-            part.leaders = [winner(self._study, [curve], part.null_score) for curve in part.curves]
+            part.leaders = [self._winner(part, [curve]) for curve in part.curves]
         results = self._tuned(parts, self._deadline("assess"))
         for part in parts:
             part.leaders = results[part.number]
@@ -193,7 +193,7 @@ class Search:
         jobs = []
         for part in parts:
             picks = [] if self._is_auto else [_lone(leader) for leader in part.leaders]
-            choice = winner(self._study, picks or part.curves, part.null_score)
+            choice = self._winner(part, picks or part.curves)
             rivals = (*self._variants(choice), *(leader.model for leader in part.leaders))
             jobs.append(AssessJob(part.number, choice, rivals, deadline=self._deadline("assess")))
         return [assessment for (assessment,) in self._by_part(jobs).values()]
@@ -215,6 +215,10 @@ class Search:
         choices = scored(part.curves) if self._is_auto else [final]
         widest = max(choice.point.size for choice in choices)
         return best_of([choice for choice in choices if choice.point.size == widest]).model
+
+    def _winner(self, part: _Part, curves: Sequence[Curve]) -> Choice:
+        significant = part.screen.order[: part.screen.significant]
+        return winner(self._study, curves, part.null_score, significant)
 
     def _leading(self, part: _Part, choices: Sequence[Choice], margin: float) -> list[Choice]:
         ranked = sorted(choices, key=lambda choice: -choice.point.mean)

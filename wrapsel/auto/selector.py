@@ -83,6 +83,8 @@ class AutoSelector(TableSelector, BaseEstimator):
         """Search. `groups` stay whole in every split; weights reach filters, fits and scores."""
         settings, X = self._settings(), self._read_table(X)
         table = table_from_frame(X, y, self.task)
+        if table.dropped_rows:
+            raise DataError(f"y is missing in {table.dropped_rows} rows. Drop those rows first.")
         names = list(table.frame.columns)
         self._check_names(settings, names)
         table, roles = self._with_roles(
@@ -153,6 +155,27 @@ class AutoSelector(TableSelector, BaseEstimator):
             for curve in selection.curves
             for point in curve.points
         )
+
+    def _repr_html_inner(self) -> str:
+        """scikit-learn's hook for notebooks: once fitted, the summary stands before its diagram."""
+        if not hasattr(self, "support_"):
+            return str(super()._repr_html_inner())
+        from wrapsel.report.notebook import summary_html
+
+        summary = summary_html(
+            features=self.features_,
+            n_columns=self.n_features_in_,
+            excluded=self.excluded_,
+            metric=self.metric_,
+            model=type(self.estimator_).__name__,
+            nested_score=self.nested_score_,
+            nested_interval=self.nested_interval_,
+        )
+        return summary + str(super()._repr_html_inner())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        return bundle | ({"text/html": self._repr_html_inner()} if "text/html" in bundle else {})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

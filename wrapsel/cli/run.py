@@ -44,7 +44,7 @@ def _retrain(settings: Settings, as_json: bool) -> None:
     logging.getLogger("wrapsel").info("Starting")
     try:
         with prefect_api() as wait_for_server:
-            import wrapsel.data.expectations  # noqa: F401  # slow, so it loads while the server does
+            import wrapsel.data.checks.expectations  # noqa: F401  # slow, so it loads while the server does
             from wrapsel.flows.retraining import retrain
 
             wait_for_server()

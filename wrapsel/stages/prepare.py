@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wrapsel.data.checks.guards import identifier_columns, unusable_columns
+from wrapsel.data.checks.leaks import find_leaks
+from wrapsel.data.checks.structure import find_forgotten_structure
 from wrapsel.data.fingerprints import Fingerprints, row_fingerprints
-from wrapsel.data.guards import identifier_columns, unusable_columns
-from wrapsel.data.leaks import find_leaks
 from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
-from wrapsel.data.structure import find_forgotten_structure
 from wrapsel.data.table import Table
 from wrapsel.errors import SettingsError, suggest
 from wrapsel.models.levels import training_levels
@@ -92,20 +92,23 @@ def guard(
     kept = (*settings.allow, *settings.include)
     excluded |= unusable_columns(frame.drop(columns=list(excluded)), keep=kept)
     columns = [name for name in frame.columns if name not in excluded]
-    if dates := [name for name in kept if name in columns and frame[name].dtype.kind == "M"]:
-        if forced := set(dates) & set(settings.include):
-            raise SettingsError(
-                f"The date {min(forced)!r} cannot be a feature. Derive numbers from it, such as "
-                "the month or an age, or pass it as --time."
-            )
-        excluded |= dict.fromkeys(dates, "a raw date")
-        columns = [name for name in columns if name not in dates]
+    if dates := [name for name in settings.include if name in excluded]:
+        raise SettingsError(
+            f"The date {dates[0]!r} cannot be a feature. Derive numbers from it, such as the "
+            "month or an age, or pass it as --time."
+        )
     if not columns:
         reasons = "; ".join(f"{name}: {why}" for name, why in list(excluded.items())[:5])
         message = f"No column is left to learn from ({reasons}). Add columns, or use --allow."
         return excluded, [Finding(rule="no features", message=message)]
     y = target_numbers(table, rows, list(table.schema.classes))
-    problems = find_leaks(frame[columns], y, task, allow=settings.allow)
+    independent = np.arange(len(rows))
+    if roles.group is not None:
+        # A group's rows that share one outcome are one piece of evidence.
+        independent = np.flatnonzero(
+            ~pd.MultiIndex.from_arrays([frame[roles.group], y]).duplicated()
+        )
+    problems = find_leaks(frame[columns].iloc[independent], y[independent], task, settings.allow)
     problems = problems or find_forgotten_structure(
         frame, columns, y, task, group=roles.group, time=roles.time, allow=settings.allow
     )

@@ -7,25 +7,28 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from wrapsel.data.drift import profile_table
+from wrapsel.data.checks.drift import profile_table
 from wrapsel.data.table import Table
-from wrapsel.models.families import FAMILIES, build
+from wrapsel.models.families import FAMILIES
 from wrapsel.models.levels import MISSING
 from wrapsel.records.manifest import Manifest, ModelSummary, Source, SplitSummary
 from wrapsel.records.store import Publication
 from wrapsel.registry.registry import Registry
 from wrapsel.registry.trust import check_storable
+from wrapsel.report.page import render_report
 from wrapsel.settings import Settings
 from wrapsel.stages.assess import as_published
+from wrapsel.stages.describe import describe
 from wrapsel.stages.gate import Gate
 from wrapsel.stages.noise import Tested, mean_estimate
 from wrapsel.stages.provenance import libraries, run_key
 from wrapsel.stages.seen import TRAINED_FILE, trained_file
 from wrapsel.stages.selection import Selection
-from wrapsel.stages.study import FINAL
 from wrapsel.stages.training import Training
 
 _PROBE_ROWS = 24
+_TRIAL_ROWS = 200
+_TRIAL_COLUMNS = 50
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,9 @@ class Fitted:
 def check_publishable(training: Training, model: ModelSummary) -> None:
     """Fail before the search if the user's own estimator could not be stored and loaded."""
     if model.name not in FAMILIES:
-        estimator = build(model, training.study.shape(training.study.rows(FINAL)))
-        check_storable(estimator, training.settings.trusted_types)
+        division, columns = training.division, training.study.columns[:_TRIAL_COLUMNS]
+        rows = division.train[division.rule.take(division.train).sample(_TRIAL_ROWS, seed=0)]
+        check_storable(training.fit(columns, model, rows), training.settings.trusted_types)
 
 
 def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publication | None:
@@ -80,13 +84,17 @@ def publish(
     if settings.refit == "all":
         rows = training.all_rows
         pipeline = training.fit(features, final.model, rows, portable=True)
+    details = describe(training, selection, final.pipeline, final.holdout, seconds)
     return registry.publish(
         _manifest(training, selection, final, baseline),
         pipeline,
-        files={TRAINED_FILE: trained_file(training, features, rows)},
+        files={
+            TRAINED_FILE: trained_file(training, features, rows),
+            "details.json": details.model_dump_json().encode(),
+        },
         probe=_synthetic_rows(training.table.frame[features].iloc[rows]),
         gate=Gate(training, selection, final.pipeline, final.holdout, registry),
-        render=lambda manifest: {},
+        render=lambda manifest: {"report.html": render_report(manifest, details).encode()},
         dry_run=settings.dry_run,
         trusted_types=settings.trusted_types,
     )
@@ -134,9 +142,7 @@ def _manifest(
         baseline_model=baseline.model,
         nested=selection.nested,
         validation=training.inspection.validation,
-        profile=profile_table(
-            table.frame[features].iloc[division.train], features, len(table.frame)
-        ),
+        profile=profile_table(table.frame[features].iloc[division.train], len(table.frame)),
         drift=training.inspection.drift,
     )
 

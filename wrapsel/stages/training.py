@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from wrapsel.data.drift import compare_with_live
+from wrapsel.data.checks.drift import compare_with_live
+from wrapsel.data.checks.validation import validate
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
-from wrapsel.data.validation import validate
-from wrapsel.errors import RefusedError
+from wrapsel.errors import RefusedError, SettingsError
 from wrapsel.models.families import Shape, build, uses_one_hot
 from wrapsel.pipeline.assembly import fit_pipeline, pipeline_input
 from wrapsel.records.checks import Validation
@@ -79,7 +79,13 @@ class Training:
             stated = {name: Column(kind=column.kind) for name, column in stated.items()}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return fit_pipeline(frame, target, estimator, uses_one_hot(model), stated, weights)
+            try:
+                return fit_pipeline(frame, target, estimator, uses_one_hot(model), stated, weights)
+            except (ValueError, TypeError) as error:
+                raise SettingsError(
+                    f"The model {model.name!r} cannot be fitted: {str(error).rstrip('.')}. "
+                    "Check its parameters, or name another."
+                ) from error
 
     def test(self, pipeline: Pipeline, rows: IntArray) -> Tested:
         table, study = self.table, self.study

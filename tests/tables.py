@@ -1,0 +1,56 @@
+"""Small synthetic tables, and a quick way to run the stages on them without Prefect."""
+
+import numpy as np
+import pandas as pd
+
+from wrapsel.auto.search import Search
+from wrapsel.data.reader import read_table
+from wrapsel.registry.registry import Registry
+from wrapsel.settings import Settings
+from wrapsel.stages import release
+from wrapsel.stages.training import inspect, prepare
+
+
+def customers(rows=600, seed=0, driver="income"):
+    """`churn` follows `driver`, `age` and `plan`. The other columns are noise."""
+    random = np.random.default_rng(seed)
+    names = ["income", "age", "visits", "noise_1", "noise_2", "noise_3"]
+    frame = pd.DataFrame(random.normal(size=(rows, len(names))).round(4), columns=names)
+    frame["plan"] = random.choice(["basic", "plus", "NA"], rows)
+    frame["colour"] = random.choice(["red", "green"], rows)
+    odds = 2.5 * frame[driver] - 2 * frame["age"] + 3.5 * (frame["plan"] == "plus") - 2.5
+    frame["churn"] = np.where(odds + random.logistic(size=rows) > 0, "yes", "no")
+    return frame
+
+
+def saved(frame, folder, name="customers.csv"):
+    frame.to_csv(path := folder / name, index=False)
+    return str(path)
+
+
+def selected(frame, folder, live=None, nested=True, **settings):
+    """Read, check, split and search. The default is the quick linear model."""
+    defaults = {
+        "target": "churn",
+        "name": "model",
+        "store": str(folder / "store"),
+        "model": "linear",
+    }
+    settings = Settings(data=saved(frame, folder), **(defaults | settings))
+    table = read_table(settings)
+    training = prepare(table, settings, inspect(table, settings, live))
+    search = Search(
+        training.study,
+        lambda jobs: [job(training.study) for job in jobs],
+        live.ranking if live else (),
+    )
+    return training, search.run(nested)
+
+
+def published(frame, folder, **settings):
+    live = Registry(folder / "store", "model").live()
+    training, selection = selected(frame, folder, live, nested=False, **settings)
+    final = release.fit_final(training, selection)
+    return release.publish(
+        training, selection, final, release.fit_baseline(training, selection), {}
+    )

@@ -1,0 +1,1 @@
+"""What a table must pass before it is searched."""

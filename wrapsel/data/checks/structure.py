@@ -1,0 +1,233 @@
+"""Finds a forgotten group or time column: one whose split makes a flexible model's score collapse."""
+
+import shlex
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import scale
+
+from wrapsel.data.checks.sampling import (
+    as_numbers,
+    centred,
+    distinct_counts,
+    explained_share,
+    is_categorical,
+    is_named_as_key,
+    some_rows,
+    words_of,
+)
+from wrapsel.data.fingerprints import repeats_are_natural, row_fingerprints, scramble
+from wrapsel.records.checks import Finding
+from wrapsel.records.objective import FloatArray, IntArray
+from wrapsel.settings import Task
+
+_SAMPLE_ROWS = 2_500
+_FEWEST_ROWS = 60
+_MOST_FEATURES = 100
+_MOST_CLASSES = 8
+_MOST_SCANNED = 200
+_MOST_TESTED = 3
+_FEWEST_ENTITIES = 15
+_FEWEST_NAMED_ENTITIES = 5
+_FOLDS = 3
+_LATEST = 0.3
+# A collapse loses at least this much of the explained variance, and more than half of it.
+_COLLAPSE = 0.2
+# On new entities, a smaller loss counts too if it multiplies the error by this much.
+_ERROR_RATIO = 4
+_ENTITY_WORDS = {"subject", "patient", "customer", "user", "client", "person", "participant"} | {
+    *("account", "device", "machine", "household", "session", "entity", "group", "speaker")
+}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Some rows, on which two ways to split are compared."""
+
+    values: FloatArray
+    outcome: FloatArray
+
+    def predicted(self, test: np.ndarray, linear: bool = False) -> FloatArray:
+        trees = ExtraTreesRegressor(15, max_features=0.5, min_samples_leaf=2, random_state=0)
+        outcome = self.outcome[~test].squeeze()
+        model = (Ridge() if linear else trees).fit(self.values[~test], outcome)
+        return np.reshape(model.predict(self.values[test]), (int(test.sum()), -1))
+
+    def crossed(self, units: np.ndarray) -> FloatArray:
+        """Out-of-fold predictions, with each unit in one fold."""
+        folds = np.unique(scramble(units), return_inverse=True)[1] % _FOLDS
+        predictions = np.empty_like(self.outcome)
+        for fold in np.unique(folds):
+            predictions[folds == fold] = self.predicted(folds == fold)
+        return predictions
+
+    def skill(self, predictions: FloatArray, rows: np.ndarray | slice = slice(None)) -> float:
+        error = np.mean((self.outcome[rows] - predictions) ** 2)
+        return float(1 - error / max(np.mean(self.outcome**2), np.finfo(float).tiny))
+
+
+def find_forgotten_structure(
+    frame: pd.DataFrame,
+    features: Sequence[str],
+    y: np.ndarray,
+    task: Task,
+    group: str | None = None,
+    time: str | None = None,
+    allow: Collection[str] = (),
+) -> list[Finding]:
+    """Any column of `frame` may be the culprit: excluding a key does not stop its leak.
+
+    With a time column, later rows of known entities are what the user means to predict.
+    """
+    if time is not None or len(y) < _FEWEST_ROWS:
+        return []
+    outcome = _outcome(y, task)
+    spread = [features[at] for at in some_rows(len(features), _MOST_FEATURES)]
+    for name in [] if group else _entity_candidates(frame, outcome):
+        if finding := _entity_collapse(frame, spread, outcome, name):
+            # A lesser candidate would only be a stand-in for the one that is allowed.
+            if name not in allow:
+                return [finding]
+            break
+    dates = [name for name, dtype in frame.dtypes.items() if _is_date(name, dtype)]
+    for name in [name for name in dates if name not in allow][:_MOST_TESTED]:
+        if finding := _time_collapse(frame, spread, outcome, name, group):
+            return [finding]
+    return []
+
+
+def _outcome(y: np.ndarray, task: Task) -> FloatArray:
+    if task == "regression":
+        return centred(np.clip(y, *np.quantile(y, [0.005, 0.995]))[:, None])
+    sizes = np.bincount(y)
+    commonest = np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_CLASSES]
+    return centred((y[:, None] == commonest).astype(float))
+
+
+def _is_date(name: str, dtype: np.dtype) -> bool:
+    return dtype.kind == "M" or (
+        dtype.kind == "f" and bool({"date", "timestamp"} & set(words_of(name)))
+    )
+
+
+def _is_named_as_entity(name: str) -> bool:
+    words = [
+        word for word in words_of(name) if word not in ("#", "no", "nr", "number", "code", "name")
+    ]
+    return is_named_as_key(name) or (len(words) == 1 and words[0] in _ENTITY_WORDS)
+
+
+def _entity_candidates(frame: pd.DataFrame, outcome: FloatArray) -> list[str]:
+    """Labels or whole numbers that repeat, and that account for much of the target."""
+    sample = frame.iloc[some_rows(len(frame), _SAMPLE_ROWS)]
+    values = np.nan_to_num(as_numbers(sample))
+    labels = (values == np.floor(values)).all(axis=0) & [
+        dtype.kind != "M" for dtype in frame.dtypes
+    ]
+    distinct = distinct_counts(values)
+    plausible = np.flatnonzero(labels & (distinct >= _FEWEST_NAMED_ENTITIES))
+    named = {at for at in plausible if _is_named_as_entity(frame.columns[at])}
+    categorical = is_categorical(frame)
+    ranked = sorted(plausible, key=lambda at: (at not in named, not categorical[at]))
+    shares = {}
+    for at in [at for at in ranked if at in named or distinct[at] >= _FEWEST_ENTITIES][
+        :_MOST_SCANNED
+    ]:
+        rows = (
+            _whole_entities(frame.iloc[:, at])
+            if at in named or categorical[at]
+            else some_rows(len(frame), _SAMPLE_ROWS)
+        )
+        levels = frame.iloc[rows, at]
+        if levels.nunique() <= 0.7 * len(rows):
+            shares[at] = explained_share(levels.to_numpy(), centred(outcome[rows]))
+    likely = [at for at in shares if shares[at] >= _COLLAPSE]
+    likely.sort(key=lambda at: (at not in named, -shares[at]))
+    return list(frame.columns[likely[:_MOST_TESTED]])
+
+
+def _whole_entities(column: pd.Series) -> IntArray:
+    """A sample in which rows still have their entity's other rows beside them."""
+    units = scramble(row_fingerprints(column.to_frame("entity"), ["entity"]))
+    order = np.argsort(units, kind="stable")
+    earlier = pd.Series(units[order]).groupby(units[order]).cumcount().to_numpy()
+    most = max(20, _SAMPLE_ROWS // len(np.unique(units)))
+    return np.sort(order[earlier < most][:_SAMPLE_ROWS])
+
+
+def _entity_collapse(
+    frame: pd.DataFrame, features: list[str], outcome: FloatArray, name: str
+) -> Finding | None:
+    # Any category is lost on levels that were never seen, so an ordinary one is tested without
+    # itself: it is an entity only if other columns let a model recognise it.
+    columns = [other for other in features if other != name or _is_named_as_entity(name)]
+    if not columns:
+        return None
+    rows = _whole_entities(frame[name])
+    sample = frame.iloc[rows]
+    trial = _trial(sample[columns], outcome[rows])
+    shuffled = trial.skill(trial.crossed(_records(sample[columns])))
+    if shuffled < _COLLAPSE:
+        return None
+    respected = trial.skill(trial.crossed(row_fingerprints(sample, [name])))
+    cause = "looks like an entity with many rows", "on entities that it has not seen"
+    return _finding(name, "group", cause, shuffled, respected)
+
+
+def _time_collapse(
+    frame: pd.DataFrame, features: list[str], outcome: FloatArray, name: str, group: str | None
+) -> Finding | None:
+    dated = np.flatnonzero(frame[name].notna())
+    rows = dated[some_rows(len(dated), _SAMPLE_ROWS)]
+    sample = frame.iloc[rows]
+    latest = (sample[name] > sample[name].quantile(1 - _LATEST)).to_numpy()
+    if len(rows) < _FEWEST_ROWS or latest.sum() < _FEWEST_ROWS * _LATEST / 2:
+        return None
+    trial = _trial(sample[features], outcome[rows])
+    units = row_fingerprints(sample, [group]) if group else _records(sample[features])
+    crossed = trial.crossed(units)
+    shuffled = trial.skill(crossed[latest], latest)
+    if min(shuffled, trial.skill(crossed)) < _COLLAPSE:
+        return None
+    # Trees cannot follow a trend, so a linear model may speak for the future too.
+    respected = max(
+        trial.skill(trial.predicted(latest, linear), latest) for linear in (False, True)
+    )
+    return _finding(
+        name,
+        "time",
+        ("is a date", "on the latest rows, trained on earlier ones"),
+        shuffled,
+        respected,
+    )
+
+
+def _trial(frame: pd.DataFrame, outcome: FloatArray) -> _Trial:
+    return _Trial(scale(centred(as_numbers(frame))), centred(outcome))
+
+
+def _records(frame: pd.DataFrame) -> np.ndarray:
+    """Units as the run's own split makes them: repeats stay together, unless they are natural."""
+    prints = row_fingerprints(frame, list(frame))
+    natural = repeats_are_natural(frame, list(frame), prints)
+    return np.arange(len(frame), dtype=np.uint64) if natural else prints
+
+
+def _finding(
+    name: str, flag: str, cause: tuple[str, str], shuffled: float, respected: float
+) -> Finding | None:
+    lost = shuffled - respected
+    multiplied = flag == "group" and lost > max(_COLLAPSE / 3, (_ERROR_RATIO - 1) * (1 - shuffled))
+    if lost < max(_COLLAPSE, shuffled / 2) and not multiplied:
+        return None
+    quoted = shlex.quote(name)
+    message = (
+        f"Column {name!r} {cause[0]}, and a random split would flatter the model: a quick one "
+        f"explains {shuffled:.0%} of the target under such a split, but {max(0, respected):.0%} "
+        f"{cause[1]}. Pass --{flag} {quoted}, or --allow {quoted} if a random split is right."
+    )
+    return Finding(rule=f"forgotten {flag}", columns=(name,), message=message)
