@@ -79,6 +79,8 @@ def test_search_reaches_every_one_of_ten_thousand_columns(opened, first):
     assert page.inner_text("output") == "Showing 25 of 10,008"
     page.get_by_role("button", name="Show more").click()
     assert len(cells(page, 2)) == 100
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert len(cells(page, 2)) == 200
     for wanted, names in [("g9999", ["G9999"]), ("guard", ["colour"]), (".*", [])]:
         search.fill(wanted)
         assert cells(page, 2) == names

@@ -5,7 +5,6 @@ from typing import Literal
 from wrapsel.records.manifest import Estimate
 from wrapsel.records.schema import Record
 
-DETAILS_FILE = "details.json"
 Outcome = Literal["kept", "dropped", "passed over", "cut", "left out"]
 Pairs = tuple[tuple[float, float], ...]
 

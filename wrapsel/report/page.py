@@ -12,8 +12,6 @@ from wrapsel.report.columns import column_table
 from wrapsel.report.repeat import recipe
 from wrapsel.report.templating import fill
 
-REPORT_FILE = "report.html"
-
 
 def render_report(manifest: Manifest, details: Details) -> str:
     """Every list on the page is bounded, so it stays under 2 MB for any table."""

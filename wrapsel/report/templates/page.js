@@ -7,6 +7,7 @@
   const search = part("input");
   const first = Number(part("table").dataset.first);
   const collator = new Intl.Collator("en", { numeric: true });
+  const printedRows = 200;
   let limit = first;
 
   function show() {
@@ -42,8 +43,11 @@
   headers.forEach((header, at) => header.addEventListener("click", () => sortBy(header, at)));
   search.addEventListener("input", () => { limit = first; show(); });
   part(".more").addEventListener("click", () => { limit *= 4; show(); });
-  addEventListener("beforeprint", () =>
-    document.querySelectorAll("details").forEach((details) => { details.open = true; }));
+  addEventListener("beforeprint", () => {
+    document.querySelectorAll("details").forEach((details) => { details.open = true; });
+    limit = Math.max(limit, printedRows);
+    show();
+  });
   part(".tools").hidden = false;
   show();
 })();
