@@ -17,6 +17,9 @@ _TOLERANCE = (0.003, 0.005)
 # A subset that every fold chose, and that holds every significant feature, is probably the whole
 # truth. Adding to it must gain two standard errors, within these bounds.
 _SETTLED_TOLERANCE = (0.008, 0.015)
+# Standard errors by which a subset must lead all columns, less a part that is let pass.
+_DOUBT = 2
+_HARMLESS_DOUBT = 0.02
 
 
 def scored(curves: Sequence[Curve]) -> list[Choice]:
@@ -41,8 +44,10 @@ def winner(
     choices = _allowed(study, curves)
     if study.settings.has_size_rule:
         return _by_rule(study, choices, null_score)
+    unit = study.metric.unit(best_of(choices).point.mean, null_score)
+    if study.is_small and choices[0].point.fold_subsets:
+        choices = _credible(choices, unit, study.inner_repeats)
     best = best_of(choices)
-    unit = study.metric.unit(best.point.mean, null_score)
     bar = best.point.mean - min(_luck(best, choices), _TOLERANCE[0] * unit)
 
     def as_good(point: Point) -> bool:
@@ -53,6 +58,28 @@ def winner(
         return bool(point.mean >= bar - np.clip(noise, *_TOLERANCE) * unit)
 
     return _best_at(choices, min(choice.point.size for choice in choices if as_good(choice.point)))
+
+
+def _credible(choices: Sequence[Choice], unit: float, repeats: int) -> list[Choice]:
+    """Without the choices that may owe their score to chance.
+
+    On few rows, one of many subsets and models always looks good. So where the comparison is
+    noisy, a choice must lead the simplest one, the first model on all columns, by that noise.
+    """
+
+    def leading(rivals: Sequence[Choice], reference: Point) -> list[Choice]:
+        # Repeated folds score the same rows again, so they add no evidence.
+        errors = (paired_error(rival.point.scores, reference.scores) for rival in rivals)
+        doubts = (_DOUBT * error * np.sqrt(repeats) - _HARMLESS_DOUBT * unit for error in errors)
+        return [
+            rival
+            for rival, doubt in zip(rivals, doubts, strict=True)
+            if doubt <= 0 or rival.point.mean - reference.mean >= doubt
+        ]
+
+    size = max(choice.point.size for choice in choices)
+    widest = [choice for choice in choices if choice.point.size == size]
+    return leading(choices, best_of(leading(widest, widest[0].point)).point)
 
 
 def _luck(best: Choice, choices: Sequence[Choice]) -> float:

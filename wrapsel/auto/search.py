@@ -194,7 +194,8 @@ class Search:
         for part in parts:
             picks = [] if self._is_auto else [_lone(leader) for leader in part.leaders]
             choice = self._winner(part, picks or part.curves)
-            rivals = (*self._variants(choice), *(leader.model for leader in part.leaders))
+            others = () if self._study.is_small else (leader.model for leader in part.leaders)
+            rivals = (*self._variants(choice), *others)
             jobs.append(AssessJob(part.number, choice, rivals, deadline=self._deadline("assess")))
         return [assessment for (assessment,) in self._by_part(jobs).values()]
 

@@ -17,7 +17,6 @@ from wrapsel.settings import SearchSettings, Task
 FINAL = -1
 """The part that holds every training row. Outer folds count from 0."""
 
-# Outer folds: enough for a fair estimate, few enough that it does not dominate the run.
 _SMALL_TABLE = 400
 _TINY_TABLE = 150
 
@@ -55,12 +54,22 @@ class Study:
 
     @cached_property
     def outer_folds(self) -> list[Fold]:
-        count = self.settings.outer_folds or (5 if len(self.y) < _SMALL_TABLE else 3)
+        count = self.settings.outer_folds or (5 if self.is_small else 3)
         return self.rule.folds(count, self.seed("outer"))
 
     @cached_property
     def forced(self) -> list[int]:
         return [at for at, feature in enumerate(self.features) if feature.forced]
+
+    @property
+    def is_small(self) -> bool:
+        """So few rows that it takes more folds, and more doubt, to compare two scores."""
+        return len(self.y) < _SMALL_TABLE
+
+    @property
+    def inner_repeats(self) -> int:
+        tiny = len(self.y) < _TINY_TABLE
+        return 2 if tiny and self.rule.time is None and not self.settings.inner_folds else 1
 
     def rows(self, part: int) -> IntArray:
         """The rows that a part's jobs may learn from."""
@@ -69,9 +78,8 @@ class Study:
     def inner_folds(self, part: int) -> list[Fold]:
         """The auto method repeats its whole search in each, so it takes fewer."""
         rows, nests = self.rows(part), self.settings.method == ("auto",)
-        count = self.settings.inner_folds or (3 if nests and len(self.y) >= _SMALL_TABLE else 5)
-        repeats = 2 if len(self.y) < _TINY_TABLE and not self.settings.inner_folds else 1
-        return self.folds_within(rows, count, self.seed("inner", part), repeats)
+        count = self.settings.inner_folds or (3 if nests and not self.is_small else 5)
+        return self.folds_within(rows, count, self.seed("inner", part), self.inner_repeats)
 
     def folds_within(self, rows: IntArray, count: int, seed: int, repeats: int = 1) -> list[Fold]:
         folds = self.rule.take(rows).folds(count, seed, repeats)

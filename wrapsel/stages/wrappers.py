@@ -84,6 +84,8 @@ class WrapperJob(Job[Curve]):
                 raise
             found = Found(self.features, {}, high, "", stopped=True)
         points = [point for size, point in found.points.items() if low <= size <= high]
+        if found.stopped:
+            points = [point for point in points if not np.isnan(point.scores).any()]
         if self.method == "stepwise" and not study.settings.has_size_rule:
             points = [found.points[found.own_size]] if points else []
         if not points:
