@@ -111,7 +111,8 @@ def notes(name, results):
     if name == "madelon":
         listed = (folder() / "madelon_relevant.txt").read_text().replace(",", " ").split()
         relevant = {f"f{number.lstrip('f')}" for number in listed}
-        yield f"Madelon noise columns: {[len(set(kept) - relevant) for kept in results['features']]}"
+        noise = [len(set(kept) - relevant) for kept in results["features"]]
+        yield f"Madelon noise columns: {noise}"
 
 
 def main():

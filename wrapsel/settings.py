@@ -80,52 +80,74 @@ class ModelChoice(_Frozen):
 class GateSettings(_Frozen):
     """What a new version must show to go live."""
 
-    margin: float | None = Field(None, ge=0, description="largest loss allowed, in metric units")
-    min_rows: PositiveInt = Field(20, description="fewest unseen rows that may judge a contest")
-    min_score: float | None = Field(None, description="floor on the holdout score")
-    max_features: PositiveInt | None = Field(None, description="cap on the column count")
+    margin: float | None = Field(
+        default=None, ge=0, description="largest loss allowed, in metric units"
+    )
+    min_rows: PositiveInt = Field(
+        default=20, description="fewest unseen rows that may judge a contest"
+    )
+    min_score: float | None = Field(default=None, description="floor on the holdout score")
+    max_features: PositiveInt | None = Field(default=None, description="cap on the column count")
 
 
 class SearchSettings(_Frozen):
     """How columns are chosen from training rows."""
 
-    seed: int = Field(0, ge=0, description="seed of the folds, searches and models")
-    budget: float | None = Field(None, gt=0, description="wall-clock cap on the search, in seconds")
-    task: Task | None = Field(None, description="overrules the task read from the target")
-    metric: str | None = Field(None, description="a scikit-learn scorer name")
-    positive: Annotated[str | None, BeforeValidator(_label)] = Field(
-        None, description="the positive class (default: the rarer one)"
+    seed: int = Field(default=0, ge=0, description="seed of the folds, searches and models")
+    budget: float | None = Field(
+        default=None, gt=0, description="wall-clock cap on the search, in seconds"
     )
-    exclude: Names = Field((), description="a column that is never a feature")
-    include: Names = Field((), description="a column that is always kept")
-    allow: Names = Field((), description="a column for which the guards are overruled")
+    task: Task | None = Field(default=None, description="overrules the task read from the target")
+    metric: str | None = Field(default=None, description="a scikit-learn scorer name")
+    positive: Annotated[str | None, BeforeValidator(_label)] = Field(
+        default=None, description="the positive class (default: the rarer one)"
+    )
+    exclude: Names = Field(default=(), description="a column that is never a feature")
+    include: Names = Field(default=(), description="a column that is always kept")
+    allow: Names = Field(default=(), description="a column for which the guards are overruled")
     method: Annotated[tuple[Method, ...], BeforeValidator(_listed)] = Field(
-        ("auto",), min_length=1, description="the search; several run side by side"
+        default=("auto",), min_length=1, description="the search; several run side by side"
     )
     filters: Annotated[tuple[FilterName, ...], BeforeValidator(_listed)] | None = Field(
-        None, description="the filters that pre-screen the columns"
+        default=None, description="the filters that pre-screen the columns"
     )
-    screen: PositiveInt | None = Field(None, description="columns that pass the filters")
+    screen: PositiveInt | None = Field(default=None, description="columns that pass the filters")
     estimator: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
-        None, description="the model that the search scores subsets with"
+        default=None, description="the model that the search scores subsets with"
     )
     model: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
-        None, description="the model that is published"
+        default=None, description="the model that is published"
     )
-    grid: dict[str, list[Any]] = Field({}, description="the model's parameter values to try")
+    grid: dict[str, list[Any]] = Field(
+        default={}, description="the model's parameter values to try"
+    )
     n_features: (
         PositiveInt | Share | tuple[PositiveInt, PositiveInt] | Literal["best", "one-se"] | None
-    ) = Field(None, description="columns to keep: a count, a fraction, a range, best or one-se")
-    tolerance: float | None = Field(None, ge=0, description="score to give up for fewer columns")
-    share: Share | None = Field(None, description="keep the fewest columns that reach this share")
-    criterion: Literal["p-value", "aic", "bic"] = Field("bic", description="for method stepwise")
-    racing: bool = Field(False, description="race the candidates of a sequential search")
-    column_groups: dict[str, Names] = Field({}, description="columns that stay or go together")
-    costs: dict[str, Annotated[float, Field(ge=0)]] = Field({}, description="cost of each column")
-    max_cost: float | None = Field(None, ge=0, description="total cost to stay under")
-    gap: float | str | None = Field(None, description="time left out before test rows, such as 7D")
-    outer_folds: int | None = Field(None, ge=2, description="folds of the nested score")
-    inner_folds: int | None = Field(None, ge=2, description="folds inside each search")
+    ) = Field(
+        default=None, description="columns to keep: a count, a fraction, a range, best or one-se"
+    )
+    tolerance: float | None = Field(
+        default=None, ge=0, description="score to give up for fewer columns"
+    )
+    share: Share | None = Field(
+        default=None, description="keep the fewest columns that reach this share"
+    )
+    criterion: Literal["p-value", "aic", "bic"] = Field(
+        default="bic", description="for method stepwise"
+    )
+    racing: bool = Field(default=False, description="race the candidates of a sequential search")
+    column_groups: dict[str, Names] = Field(
+        default={}, description="columns that stay or go together"
+    )
+    costs: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        default={}, description="cost of each column"
+    )
+    max_cost: float | None = Field(default=None, ge=0, description="total cost to stay under")
+    gap: float | str | None = Field(
+        default=None, description="time left out before test rows, such as 7D"
+    )
+    outer_folds: int | None = Field(default=None, ge=2, description="folds of the nested score")
+    inner_folds: int | None = Field(default=None, ge=2, description="folds inside each search")
 
     @property
     def has_size_rule(self) -> bool:
@@ -154,33 +176,53 @@ class Settings(SearchSettings):
 
     data: str = Field(min_length=1, description="a file, folder, glob or s3:// URI")
     target: str = Field(min_length=1, description="the column to predict")
-    name: str | None = Field(None, description="the model's name (default: data and target)")
-    store: str = Field(DEFAULT_STORE, description="a folder or s3:// URI to publish to")
-    group: str | None = Field(None, description="rows that share this column stay on one side")
-    time: str | None = Field(None, description="train on the past of this column, test later")
-    weight: str | None = Field(None, description="the column of row weights")
-    key: str | None = Field(None, description="the column that identifies a row across runs")
+    name: str | None = Field(
+        default=None, description="the model's name (default: data and target)"
+    )
+    store: str = Field(default=DEFAULT_STORE, description="a folder or s3:// URI to publish to")
+    group: str | None = Field(
+        default=None, description="rows that share this column stay on one side"
+    )
+    time: str | None = Field(
+        default=None, description="train on the past of this column, test later"
+    )
+    weight: str | None = Field(default=None, description="the column of row weights")
+    key: str | None = Field(
+        default=None, description="the column that identifies a row across runs"
+    )
 
-    types: dict[str, Kind] = Field({}, description="column types, stated outright")
-    date_formats: dict[str, str] = Field({}, description="strptime formats of date columns")
-    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark")
-    separator: str | None = Field(None, description="the field separator of a text file")
-    encoding: str | None = Field(None, description="the encoding of a text file")
-    sheet: str | None = Field(None, description="the sheet of a workbook")
+    types: dict[str, Kind] = Field(default={}, description="column types, stated outright")
+    date_formats: dict[str, str] = Field(default={}, description="strptime formats of date columns")
+    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
+    separator: str | None = Field(default=None, description="the field separator of a text file")
+    encoding: str | None = Field(default=None, description="the encoding of a text file")
+    sheet: str | None = Field(default=None, description="the sheet of a workbook")
 
-    suite: str | None = Field(None, description="a Great Expectations suite, as a JSON file")
-    min_rows: PositiveInt = Field(30, description="fewest rows to train on")
-    min_class_rows: int = Field(5, ge=3, description="fewest rows of each class")
+    suite: str | None = Field(
+        default=None, description="a Great Expectations suite, as a JSON file"
+    )
+    min_rows: PositiveInt = Field(default=30, description="fewest rows to train on")
+    min_class_rows: int = Field(default=5, ge=3, description="fewest rows of each class")
 
-    holdout: float = Field(0.2, ge=0.05, le=0.5, description="share of rows held out")
-    refit: Literal["train", "all"] = Field("train", description="rows the published model learns")
+    holdout: float = Field(default=0.2, ge=0.05, le=0.5, description="share of rows held out")
+    refit: Literal["train", "all"] = Field(
+        default="train", description="rows the published model learns"
+    )
     gate: GateSettings = GateSettings()
-    force: bool = Field(False, description="go on although the live version cannot be compared")
-    dry_run: bool = Field(False, description="do everything, but write nothing to the store")
-    trusted_types: Names = Field((), description="more types that a stored model may hold")
+    force: bool = Field(
+        default=False, description="go on although the live version cannot be compared"
+    )
+    dry_run: bool = Field(
+        default=False, description="do everything, but write nothing to the store"
+    )
+    trusted_types: Names = Field(default=(), description="more types that a stored model may hold")
 
-    workers: PositiveInt | None = Field(None, description="local processes (default: all cores)")
-    dask: str | None = Field(None, description="address of a Dask scheduler to run the jobs on")
+    workers: PositiveInt | None = Field(
+        default=None, description="local processes (default: all cores)"
+    )
+    dask: str | None = Field(
+        default=None, description="address of a Dask scheduler to run the jobs on"
+    )
 
     @model_validator(mode="after")
     def _roles_agree(self) -> Self:

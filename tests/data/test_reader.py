@@ -207,8 +207,10 @@ def test_labels_and_amounts_are_told_apart(read, values, task, classes):
 
 
 def test_arrays_and_mixed_frames_are_typed():
-    table = table_from_frame(np.arange(6).reshape(3, 2), [0.5, np.nan, 2.5], "regression")
-    assert table.frame.to_dict("list") == {"x0": [0, 4], "x1": [1, 5]}
+    table = table_from_frame(np.arange(6).reshape(3, 2), [0.5, 1.5, 2.5], "regression")
+    assert table.frame.to_dict("list") == {"x0": [0, 2, 4], "x1": [1, 3, 5]}
+    with pytest.raises(DataError, match="empty in 1 rows"):
+        table_from_frame(table.frame, [0.5, np.nan, 2.5])
     frame = pd.DataFrame({"target": [1, "?", 2.5], 7: pd.Categorical([1, 2, 1])}, index=[5, 3, 1])
     table = table_from_frame(frame, np.array(["a", "b", "a"]))
     assert table.frame.dtypes.astype(str).to_dict() == {"target": "float64", "7": "category"}

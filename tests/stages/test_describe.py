@@ -60,7 +60,7 @@ def test_following_the_steps_gives_the_chosen_columns(tmp_path, method):
     ]
 
 
-@pytest.mark.parametrize("method", ["backward", "rfecv"])
+@pytest.mark.parametrize("method", ["backward", "rfecv", "forward"])
 def test_columns_beyond_the_screen_are_cut_by_a_filter(tmp_path, method):
     run = described(TABLE, tmp_path, method=method, screen=5)
     beyond = run.selection.study.names_of(run.selection.screen.order[5:])

@@ -11,7 +11,7 @@ from wrapsel.settings import FilterName, Method, ModelChoice
 from wrapsel.stages.study import FINAL, Study
 from wrapsel.stages.walk import Route
 
-DEFAULT_FILTERS: tuple[FilterName, ...] = ("anova", "variance", "mutual-info", "pairwise", "trees")
+_RANKING_FILTERS: tuple[FilterName, ...] = ("anova", "mutual-info", "pairwise", "trees")
 
 # Beyond these, a family is too slow to fit in full or too large to serve.
 _KERNEL_ROWS = 5_000
@@ -45,7 +45,8 @@ def entrants(study: Study) -> list[Entrant]:
     for choice in filter(None, (settings.estimator, settings.model)):
         if not takes_weights(summary(choice), shape) and study.weights is not None:
             raise SettingsError(
-                f"The model {choice.name!r} cannot learn from weights. Name another, or drop --weight."
+                f"The model {choice.name!r} cannot learn from weights. "
+                "Name another, or drop --weight."
             )
     if named := settings.model or settings.estimator:
         models = [summary(named)]
@@ -55,6 +56,16 @@ def entrants(study: Study) -> list[Entrant]:
         Entrant(tuple(variants(model, shape, settings.grid)), _widest(study, model.name))
         for model in models
     ]
+
+
+def filters(study: Study) -> tuple[FilterName, ...]:
+    """The first one runs even when the budget is spent."""
+    if study.settings.filters:
+        return tuple(dict.fromkeys(study.settings.filters))
+    if study.settings.method == ("auto",) or len(study.features) > _NARROW_SEARCH:
+        return _RANKING_FILTERS
+    # Nothing will be cut, so the filters only put the features in order.
+    return ("anova", "variance", "mutual-info")
 
 
 def summary(choice: ModelChoice) -> ModelSummary:

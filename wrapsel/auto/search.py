@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -89,11 +89,10 @@ class Search:
 
     def _screen(self, numbers: list[int]) -> list[_Part]:
         study = self._study
-        filters = dict.fromkeys(study.settings.filters or plan.DEFAULT_FILTERS)
         jobs = [
             ScreenJob(part, name, self._is_auto, deadline=self._deadline("screen", needed=at == 0))
             for part in numbers
-            for at, name in enumerate(filters)
+            for at, name in enumerate(plan.filters(study))
         ]
         results = self._by_part(jobs)
         return [
@@ -159,8 +158,8 @@ class Search:
                 orders = tuple(order[:pool] for order in part.screen.orders)
                 sizes = plan.walk_sizes(self._study, min(largest, len(orders[-1])))
                 models = (estimator or leader.model, leader.model)
-                limits = {"give_up": _GIVE_UP * unit, "deadline": self._deadline("select")}
-                jobs.append(WalkJob(part.number, route, *models, orders, sizes, **limits))
+                walk = WalkJob(part.number, route, *models, orders, sizes, _GIVE_UP * unit)
+                jobs.append(replace(walk, deadline=self._deadline("select")))
         return jobs
 
     def _start_size(self, part: _Part, leader: Choice) -> int:

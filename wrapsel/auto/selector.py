@@ -18,9 +18,11 @@ from wrapsel.errors import DataError, RefusedError, SettingsError, suggest
 from wrapsel.models.families import build
 from wrapsel.selectors.inputs import TableSelector, read_groups, read_weights
 from wrapsel.settings import SearchSettings, Task, validated
+from wrapsel.stages.division import in_content_order, weighted_rows
+from wrapsel.stages.guarding import guard
 from wrapsel.stages.job import Job
 from wrapsel.stages.noise import chance_of_no_skill
-from wrapsel.stages.prepare import build_study, guard, in_content_order, weighted_rows
+from wrapsel.stages.prepare import build_study
 from wrapsel.stages.selection import Selection
 from wrapsel.stages.study import FINAL
 
@@ -83,8 +85,6 @@ class AutoSelector(TableSelector, BaseEstimator):
         """Search. `groups` stay whole in every split; weights reach filters, fits and scores."""
         settings, X = self._settings(), self._read_table(X)
         table = table_from_frame(X, y, self.task)
-        if table.dropped_rows:
-            raise DataError(f"y is missing in {table.dropped_rows} rows. Drop those rows first.")
         names = list(table.frame.columns)
         self._check_names(settings, names)
         table, roles = self._with_roles(

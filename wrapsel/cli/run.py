@@ -10,11 +10,12 @@ from pathlib import Path
 from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.summary import print_summary
 from wrapsel.cli.terminal import print_facts, print_json
-from wrapsel.errors import DataError
+from wrapsel.errors import DataError, RefusedError
 from wrapsel.flows.temporary_server import prefect_api
 from wrapsel.records.result import RunResult
 from wrapsel.settings import Settings
 
+_LOG = logging.getLogger("wrapsel")
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
 
@@ -41,7 +42,7 @@ def demo(arguments: Namespace) -> None:
 def _retrain(settings: Settings, as_json: bool) -> None:
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
-    logging.getLogger("wrapsel").info("Starting")
+    _LOG.info("Starting")
     try:
         with prefect_api() as wait_for_server:
             import wrapsel.data.checks.expectations  # noqa: F401  # slow, so it loads while the server does
@@ -50,10 +51,25 @@ def _retrain(settings: Settings, as_json: bool) -> None:
             wait_for_server()
             result = retrain(settings)
     except DataError as error:
+        page = _refusal_page(settings, error)
+        _LOG.info("The reasons below are also in %s", page)
         if as_json:
-            print_json({"status": "refused", "reason": str(error), "name": settings.model_name})
+            refusal = {"status": "refused", "reason": str(error), "name": settings.model_name}
+            print_json(refusal | {"report": page})
         raise
     if as_json:
         print_json(result)
     else:
         print_summary(RunResult.model_validate(result))
+
+
+def _refusal_page(settings: Settings, error: DataError) -> str:
+    """Outside the store, to which a refused run writes nothing."""
+    from wrapsel.report.page import render_refusal
+
+    problems = error.problems if isinstance(error, RefusedError) else [str(error)]
+    with tempfile.NamedTemporaryFile(
+        prefix="wrapsel-refused-", suffix=".html", delete=False
+    ) as page:
+        page.write(render_refusal(settings.model_name, settings.data, problems).encode())
+    return page.name

@@ -57,6 +57,9 @@ def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
         if np.ndim(X) != 2:
             raise DataError("X must be a DataFrame or a two-dimensional array of rows x columns.")
         X = pd.DataFrame(X).add_prefix("x")
+    if y is None:
+        raise DataError("This estimator requires y to be passed, but the target y is None.")
+    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
     if np.ndim(y) == 0 or np.shape(y) not in ((len(X),), (len(X), 1)):
         raise DataError(f"y must hold one value for each of the {len(X)} rows of X.")
     y = pd.DataFrame(y).iloc[:, 0]
@@ -68,7 +71,10 @@ def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
     columns = [_arrow(column) for _, column in chain(X.items(), [(target, y)])]
     cells = pa.record_batch(columns, [*names, target])
     chunk = Chunk(cells, np.arange(len(X)), "the frame", types=cells.schema)
-    return assemble(lambda: [chunk], lambda _: Plan(target, task))
+    table = assemble(lambda: [chunk], lambda _: Plan(target, task))
+    if table.dropped_rows:
+        raise DataError(f"y is NaN or empty in {table.dropped_rows} rows. Drop those rows first.")
+    return table
 
 
 def _arrow(column: pd.Series) -> pa.Array:

@@ -100,7 +100,7 @@ class SplitRule:
         assert self.time is not None
         stamps, counts = np.unique(self.time, return_counts=True)
         before = (np.cumsum(counts) - counts) / len(self.time)
-        first = stamps[max(np.abs(before - start).argmin(), min(1, len(stamps) - 1))]
+        first = stamps[max(int(np.abs(before - start).argmin()), min(1, len(stamps) - 1))]
         end = np.inf if stop >= 1 else stamps[np.abs(before - stop).argmin()]
         past, future = self.time < first - self.gap, (self.time >= first) & (self.time < end)
         both = np.intersect1d(self.units[past], self.units[future])

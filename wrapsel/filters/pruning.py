@@ -8,15 +8,15 @@ from wrapsel.filters.design import rank_terms
 from wrapsel.filters.moments import anova
 from wrapsel.filters.ranking import Ranking
 
-MIN_VARYING_SHARE = 0.001
 MAX_CORRELATION = 0.95
 _BLOCK = 512
 
 
-def variance(columns: Columns, min_share: float = MIN_VARYING_SHARE) -> Ranking:
+def variance(columns: Columns, min_share: float = 0.0) -> Ranking:
     """Vetoes a column when at most `min_share` of its rows differ from its most common value.
 
-    A threshold on the variance itself would depend on the column's unit.
+    A threshold on the variance itself would depend on the column's unit. The default vetoes
+    only constants, since a rare flag may be what marks a rare class.
     """
     varying = 1 - columns.ranks.dominant
     vetoed = {

@@ -30,6 +30,8 @@ class Curve(Record):
     model: ModelSummary
     points: tuple[Point, ...] = ()
     """Smallest first."""
+    pool: int = 0
+    """How many of the screened features the search chose among."""
     scorer: str = ""
     """Which scorer the search ran on, and why."""
     error: str = ""

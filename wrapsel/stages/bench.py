@@ -94,7 +94,7 @@ def encoded(
     Without `learn`, nothing is imputed, scaled or taken from the target, so the matrix can be
     split again.
     """
-    columns = study.columns_of(features)
+    columns = np.array(study.columns_of(features))
     values = study.values[np.ix_(np.concatenate(split), columns)]
     train = np.arange(len(split.train))
     y = study.y[split.train] if learn else np.zeros(len(train))
@@ -118,7 +118,7 @@ def scoring_for(study: Study, folds: Sequence[Fold]) -> Any:
 def estimator_for(
     study: Study, model: ModelSummary, rows: IntArray, seed: int, scoring: Any
 ) -> Any:
-    """Calibration triples the cost of a fit, so a search pays for it only if the metric needs it."""
+    """Calibration triples the cost of a fit, so it is done only if the metric needs it."""
     probabilities = study.metric.needs_probabilities or not isinstance(scoring, str)
     return build(model, study.shape(rows, seed), probabilities)
 

@@ -101,23 +101,12 @@ def _ends(selection: Selection, route: Route) -> dict[str, dict[str, Any]]:
     for number, step in reversed(list(enumerate(route.steps, 1))):
         if step.taken:
             settle(step.dropped, outcome="dropped", step=number)
-    settle(study.names_of(screen.order[: _pool(selection, route.curve)]), outcome="passed over")
+    settle(study.names_of(screen.order[: route.curve.pool]), outcome="passed over")
     settle(study.names_of(screen.order), outcome="cut")
     for name, reason in screen.vetoed.items():
         settle([name], outcome="cut", reason=reason)
     settle(study.columns, outcome="passed over", reason="over the cost limit")
     return ends
-
-
-def _pool(selection: Selection, curve: Curve) -> int:
-    """How many of the screened features the route chose among. All, where its curve cannot tell."""
-    settings = selection.study.settings
-    if curve.route == "filters":
-        return 0
-    bounded = settings.method != ("auto",) and not isinstance(settings.n_features, str | None)
-    if curve.route in _SHRINKING and not bounded:
-        return curve.points[-1].size
-    return len(selection.screen.order)
 
 
 def _without(features: Sequence[int], others: Sequence[int]) -> list[int]:

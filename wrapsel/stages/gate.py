@@ -70,7 +70,7 @@ class Gate:
             )
         score, count = self.holdout.score(metric), len(self.selection.features)
         if limits.min_score is not None and not score >= limits.min_score:
-            return f"The holdout {metric.name} of {score:.4g} is below the floor of {limits.min_score}."
+            return f"The holdout {metric.name}, {score:.4g}, is under the floor {limits.min_score}."
         if limits.max_features is not None and count > limits.max_features:
             return f"The model needs {count} columns, more than the cap of {limits.max_features}."
         return None
@@ -109,8 +109,9 @@ class Gate:
         if not disqualified and self._data_in_doubt(live, contests[0]):
             return verdict(
                 False,
-                f"The live model scores far below its own holdout score on this data, and retraining "
-                f"does not mend that, so the labels may be damaged. Compared with {_described(contests[0], name)}",
+                f"The live model scores far below its own holdout score on this data, and "
+                "retraining does not mend that, so the labels may be damaged (--force overrules). "
+                f"Compared with {_described(contests[0], name)}",
             )
         toughest = min(contests, key=lambda contest: contest.lead, default=None)
         champion = toughest.version if toughest and toughest.lead < 0 else None
@@ -213,6 +214,7 @@ class Gate:
 
 def _described(contest: Contest, metric: str) -> str:
     return (
-        f"version {contest.version}: {metric} {contest.score:.4g} against {contest.rival_score:.4g} "
-        f"on {contest.rows} rows that neither trained on (margin {contest.margin:.2g})."
+        f"version {contest.version}: {metric} {contest.score:.4g} against "
+        f"{contest.rival_score:.4g} on {contest.rows} rows that neither trained on "
+        f"(margin {contest.margin:.2g})."
     )

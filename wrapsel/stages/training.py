@@ -21,16 +21,11 @@ from wrapsel.records.objective import IntArray
 from wrapsel.records.profile import Drift
 from wrapsel.records.schema import Column, Label
 from wrapsel.settings import Settings
+from wrapsel.stages.division import Division, divide, weights_of
+from wrapsel.stages.guarding import guard
+from wrapsel.stages.labels import class_order, target_numbers
 from wrapsel.stages.noise import Tested, featureless
-from wrapsel.stages.prepare import (
-    Division,
-    build_study,
-    class_order,
-    divide,
-    guard,
-    target_numbers,
-    weights_of,
-)
+from wrapsel.stages.prepare import build_study
 from wrapsel.stages.study import Study
 
 

@@ -4,7 +4,6 @@ Each inner fold ranks the features without its test rows, so a small subset's sc
 as that of all columns, and the two can be compared.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -73,11 +72,14 @@ class WalkJob(Job[Curve]):
             route=self.route,
             model=self.model,
             points=tuple(sorted(points, key=lambda point: point.size)),
+            pool=0 if self.route == "filters" else len(self.orders[-1]),
             error=benches[0].error,
             cut_short=late,
         )
 
-    def _start(self, study: Study, split: Fold, order: tuple[int, ...], seed: int) -> Sequence[int]:
+    def _start(
+        self, study: Study, split: Fold, order: tuple[int, ...], seed: int
+    ) -> tuple[int, ...]:
         if (self.route != "forward" and self.route != "backward") or is_late(self.deadline):
             return order
         forced = len(study.forced)
@@ -90,7 +92,7 @@ class WalkJob(Job[Curve]):
             )
         except WrapselError:  # too few rows or too little time: the filters' order still serves
             return order
-        return [*found.order, *order[len(head) :]]
+        return (*found.order, *order[len(head) :])
 
     def _point(self, benches: list[Bench], subsets: list[tuple[int, ...]]) -> Point:
         scored = zip(benches[:-1], subsets, strict=False)

@@ -97,6 +97,7 @@ class WrapperJob(Job[Curve]):
             route=self.method,
             model=self.model,
             points=tuple(points),
+            pool=len(self.features),
             scorer=found.scorer,
             cut_short=found.stopped,
         )

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -59,7 +59,7 @@ def check_suite(frame: pd.DataFrame, path: str) -> Validation:
     )
 
 
-def _validate(frame: pd.DataFrame, suite: Any, detail: str) -> list[Any]:
+def _validate(frame: pd.DataFrame, suite: Any, detail: Literal["BASIC", "COMPLETE"]) -> list[Any]:
     # A context for each call: a shared one gives wrong verdicts under threads.
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)

@@ -105,7 +105,8 @@ def _exact_combination(values: FloatArray, y: FloatArray) -> list[int]:
 def _pursued(scaled: FloatArray, residual: FloatArray, steps: int) -> list[int]:
     """Forward least squares, which also finds the difference of two nearly equal columns."""
     basis = np.empty((len(residual), 0))
-    left, chosen, total = (scaled**2).sum(axis=0), [], residual @ residual
+    left, total = (scaled**2).sum(axis=0), residual @ residual
+    chosen: list[int] = []
     while len(chosen) < steps and (left > 1e-10).any() and residual @ residual > _EXACT * total:
         gains = np.where(left > 1e-10, (residual @ scaled) ** 2 / np.maximum(left, 1e-10), -1)
         chosen.append(int(gains.argmax()))

@@ -42,7 +42,7 @@ def centred(values: FloatArray) -> FloatArray:
 
 
 def explained_share(levels: np.ndarray, outcome: FloatArray) -> float:
-    """The share of a centred outcome's variance that lies between levels, less what chance gives."""
+    """The share of a centred outcome's variance between levels, less what chance gives."""
     codes = pd.factorize(levels, use_na_sentinel=False)[0]
     sizes = np.bincount(codes)
     between = sum((np.bincount(codes, column) ** 2 / sizes).sum() for column in outcome.T)

@@ -1,4 +1,4 @@
-"""Finds a forgotten group or time column: one whose split makes a flexible model's score collapse."""
+"""Finds a forgotten group or time column: one whose split makes the score collapse."""
 
 import shlex
 from collections.abc import Collection, Sequence
