@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 from sklearn.metrics import get_scorer
 
-from benchmarks.default_run import print_header, print_row, rows_of, select
+from benchmarks.default_run import rows_of, select
+from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, settings_for
 from benchmarks.quality import outside_split
 from wrapsel.auto.workers import Workers

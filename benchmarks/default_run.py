@@ -30,13 +30,3 @@ def select(
     with ThreadPoolExecutor(workers.count) as threads:
         search = Search(training.study, lambda jobs: list(threads.map(run, jobs)), live)
         return training, search.run(nested)
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print_row(*["---"] * len(titles))

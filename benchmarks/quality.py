@@ -20,7 +20,8 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.default_run import print_header, print_row, rows_of, select
+from benchmarks.default_run import rows_of, select
+from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, folder, settings_for
 from wrapsel import RFECV
 from wrapsel.auto.workers import Workers

@@ -6,8 +6,9 @@ import tracemalloc
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.speed import best_time, timed
-from benchmarks.speed_tables import made_table, print_header, print_row
+from benchmarks.speed_tables import made_table
 from wrapsel import SequentialFeatureSelector
 
 MODELS = {"ridge": (Ridge(), 0, "r2"), "logistic": (LogisticRegression(), 2, "roc_auc")}

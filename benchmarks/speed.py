@@ -20,8 +20,9 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.speed_rows import PEER_NAMES, ROWS, chosen_columns, converged
-from benchmarks.speed_tables import made_table, print_header, print_row, real_table
+from benchmarks.speed_tables import made_table, real_table
 
 HELD_OUT_ROWS = 20_000
 _FIRST_CALL = """

@@ -1,11 +1,10 @@
-"""The tables that the speed and scale benchmarks search, and how they print."""
-
-import os
-from pathlib import Path
+"""The tables that the speed and scale benchmarks search."""
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import scale
+
+from benchmarks import public_tables
 
 
 def made_table(n_rows, n_columns, n_classes=0, seed=0):
@@ -26,7 +25,7 @@ def made_table(n_rows, n_columns, n_classes=0, seed=0):
 
 def real_table(n_rows, n_columns, n_classes=0, seed=0):
     """At most this much of Ames, Madelon or five letters of Isolet, shuffled and standardised."""
-    folder = Path(os.environ["WRAPSEL_TABLES"])
+    folder = public_tables.folder()
     if not n_classes:
         X = pd.read_csv(folder / "AmesHousing.tsv", sep="\t").select_dtypes("number")
         X = X.drop(columns=["Order", "PID"]).fillna(X.median())
@@ -38,12 +37,3 @@ def real_table(n_rows, n_columns, n_classes=0, seed=0):
     rows = np.random.default_rng(seed).permutation(len(X))[:n_rows]
     values = scale(X.to_numpy(dtype=float)[rows, :n_columns])
     return np.ascontiguousarray(values), y.to_numpy()[rows]
-
-
-def print_header(*names):
-    print_row(*names)
-    print("|" + "---|" * len(names))
-
-
-def print_row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)

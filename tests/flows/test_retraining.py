@@ -102,7 +102,7 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(prefect_server, tmp_pa
         assert any("Searching subsets" in line for line in doomed.stderr)
         doomed.kill()
     resumed = subprocess.run(command, capture_output=True, check=True, **options)
-    assert "16 jobs, 16 of them resumed" in resumed.stderr
+    assert "12 jobs, 12 of them resumed" in resumed.stderr
     assert not list((tmp_path / "store").glob("*/checkpoints/*/*"))
 
     settings = Settings(

@@ -11,13 +11,13 @@ from wrapsel.settings import FilterName, Method, ModelChoice
 from wrapsel.stages.study import FINAL, Study
 from wrapsel.stages.walk import Route
 
-_RANKING_FILTERS: tuple[FilterName, ...] = ("anova", "mutual-info", "pairwise", "trees")
-
 # Beyond these, a family is too slow to fit in full or too large to serve.
 _KERNEL_ROWS = 5_000
 _NEIGHBOUR_ROWS = 50_000
 _FOREST_ROWS = 100_000
 _BOOSTED_CLASSES = 10
+# On fewer rows than this, boosting costs the most and seldom beats a forest.
+_BOOSTED_ROWS = 300
 # Forward search picks this deep among this many of the screened features.
 _FORWARD_POOL = 150
 _FORWARD_DEPTH = 30
@@ -62,10 +62,14 @@ def filters(study: Study) -> tuple[FilterName, ...]:
     """The first one runs even when the budget is spent."""
     if study.settings.filters:
         return tuple(dict.fromkeys(study.settings.filters))
-    if study.settings.method == ("auto",) or len(study.features) > _NARROW_SEARCH:
-        return _RANKING_FILTERS
-    # Nothing will be cut, so the filters only put the features in order.
-    return ("anova", "variance", "mutual-info")
+    if len(study.features) > _NARROW_SEARCH:
+        return ("anova", "mutual-info", "pairwise", "trees")
+    # Every search can afford all of a narrow table, so the filters only put it in order.
+    return (
+        "anova",
+        "mutual-info",
+        "pairwise" if study.settings.method == ("auto",) else "variance",
+    )
 
 
 def summary(choice: ModelChoice) -> ModelSummary:
@@ -154,13 +158,13 @@ def screen_size(study: Study, method: Method, significant: int) -> int:
 def _families(study: Study) -> list[str]:
     if study.settings.method != ("auto",):
         return ["linear"]
-    rows = study.total_rows
+    rows, few_classes = study.total_rows, study.metric.n_classes <= _BOOSTED_CLASSES
     suits = {
         "linear": True,
         "svm": rows <= _KERNEL_ROWS,
         "knn": _KERNEL_ROWS < rows <= _NEIGHBOUR_ROWS and study.weights is None,
         "extra-trees": rows <= _FOREST_ROWS,
-        "boosting": study.metric.n_classes <= _BOOSTED_CLASSES or rows > _FOREST_ROWS,
+        "boosting": rows > (_BOOSTED_ROWS if few_classes else _FOREST_ROWS),
     }
     return [name for name, suited in suits.items() if suited]
 

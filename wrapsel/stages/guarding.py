@@ -41,8 +41,8 @@ def guard(
         independent = np.flatnonzero(
             ~pd.MultiIndex.from_arrays([frame[roles.group], y]).duplicated()
         )
-    problems = find_leaks(frame[columns].iloc[independent], y[independent], task, settings.allow)
-    problems = problems or find_forgotten_structure(
+    # An entity's key can look like a leak, and --group is then the better remedy.
+    problems = find_forgotten_structure(
         frame, columns, y, task, group=roles.group, time=roles.time, allow=settings.allow
-    )
+    ) or find_leaks(frame[columns].iloc[independent], y[independent], task, settings.allow)
     return excluded, problems

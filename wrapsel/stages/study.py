@@ -17,8 +17,10 @@ from wrapsel.settings import SearchSettings, Task
 FINAL = -1
 """The part that holds every training row. Outer folds count from 0."""
 
+_OUTER_FOLDS = 3
 _SMALL_TABLE = 400
 _TINY_TABLE = 150
+_FEW_FEATURES = 20
 
 
 class Feature(NamedTuple):
@@ -54,8 +56,7 @@ class Study:
 
     @cached_property
     def outer_folds(self) -> list[Fold]:
-        count = self.settings.outer_folds or (5 if self.is_small else 3)
-        return self.rule.folds(count, self.seed("outer"))
+        return self.rule.folds(self.settings.outer_folds or _OUTER_FOLDS, self.seed("outer"))
 
     @cached_property
     def forced(self) -> list[int]:
@@ -68,7 +69,8 @@ class Study:
 
     @property
     def inner_repeats(self) -> int:
-        tiny = len(self.y) < _TINY_TABLE
+        """Few rows and many features leave the most to chance, so their folds are dealt twice."""
+        tiny = len(self.y) < _TINY_TABLE and len(self.features) > _FEW_FEATURES
         return 2 if tiny and self.rule.time is None and not self.settings.inner_folds else 1
 
     def rows(self, part: int) -> IntArray:

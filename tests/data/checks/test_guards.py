@@ -31,6 +31,7 @@ def culprits(*arguments, **options):
     ("cells", "reason"),
     [
         (RANDOM.permutation(ROWS), "row number"),
+        ([None, *range(1, ROWS)], "row number"),
         (RANDOM.choice(3 * ROWS, ROWS, replace=False) + 1000, "row number"),
         (RANDOM.integers(10**9, 10**10, ROWS), "an ID"),
         ([f"u-{at:x}" for at in range(ROWS)], "an ID"),
@@ -71,6 +72,7 @@ def test_honest_columns_are_kept():
         (CHURN, np.where(CHURN == "yes", RANDOM.choice([1, 4], ROWS), RANDOM.choice([2, 5], ROWS))),
         (CHURN, (CHURN == "yes") + RANDOM.normal(0, 0.05, ROWS)),
         (CHURN, X["visits"].where(CHURN == "yes")),
+        (CHURN, CHURN + RANDOM.integers(0, 25, ROWS).astype(str)),
         (AMOUNT, np.log(AMOUNT)),
         (AMOUNT, (AMOUNT * -0.19).round(2).mask(X["age"] > 1)),
     ],

@@ -79,20 +79,21 @@ def _identifiers(frame: pd.DataFrame) -> dict[str, str]:
 
 def _numeric_identifiers(frame: pd.DataFrame) -> dict[str, str]:
     """Measurements share values by chance. Serial numbers lie close together and never do."""
-    rows, values = len(frame), frame.to_numpy()
-    whole = np.flatnonzero(
-        (values == np.floor(values)).all(axis=0) & np.isfinite(values).all(axis=0)
-    )
-    if rows < _FEWEST_VALUES or not len(whole):
+    values = frame.to_numpy()
+    integers = np.isfinite(values) & (values == np.floor(values))
+    complete = integers.mean(axis=0) >= _NEARLY_UNIQUE
+    whole = np.flatnonzero(complete & (integers | np.isnan(values)).all(axis=0))
+    if len(frame) < _FEWEST_VALUES or not len(whole):
         return {}
-    values = values[:, whole]
+    values, rows = values[:, whole], integers[:, whole].sum(axis=0)
     repeats = rows - distinct_counts(values)
-    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    ordered, columns = np.sort(values, axis=0), np.arange(len(whole))
+    least, low, high, most = (ordered[(rows - 1) * share // 4, columns] for share in (0, 1, 3, 4))
     by_chance = rows**2 / (4 * np.maximum(1, high - low))
     unique = repeats <= 0.02 * rows
     serial = unique & (by_chance > 7 + np.log(frame.shape[1])) & (repeats <= 0.05 * by_chance)
-    digits = np.floor(np.log10(np.maximum(values, 1))) + 1
-    long = (digits.min(axis=0) == digits.max(axis=0)) & (digits[0] >= _ID_DIGITS)
+    shortest, longest = np.floor(np.log10(np.maximum([least, most], 1))) + 1
+    long = (shortest == longest) & (shortest >= _ID_DIGITS)
     names = frame.columns[whole]
     return {
         names[at]: _ROW_NUMBER if serial[at] else _IDENTIFIER

@@ -24,6 +24,9 @@ _FEWEST_ROWS = 20
 _ERROR_SHARE = 0.01
 # Chance must be below exp(-this), after allowing for the number of columns.
 _EVIDENCE = 25
+# Levels with fewer rows are pure by chance, and numbers with more values are no codes.
+_ROWS_PER_LEVEL = 10
+_FEW_CODES = 10
 _MONOTONE = 0.9999
 # The share of the target's variance that an exact combination may leave, for rounding.
 _EXACT = 1e-6
@@ -65,7 +68,7 @@ def _gives_class(values: FloatArray, categorical: np.ndarray, y: IntArray) -> np
     ordered = y[np.argsort(values, axis=0, kind="stable")]
     changes = (ordered[1:] != ordered[:-1]).sum(axis=0)
     distinct, gaps = distinct_counts(values), np.isnan(values).any(axis=0)
-    coded = distinct <= np.where(categorical, 20, 10) + len(sizes)
+    coded = distinct <= np.where(categorical, len(y) / _ROWS_PER_LEVEL, _FEW_CODES) + len(sizes)
     runs = np.where(coded, distinct, len(sizes)) + gaps
     errors = np.floor(_ERROR_SHARE * (len(y) - sizes.max()))
     evidence = len(y) * entropy(sizes) - changes * np.log(len(y)) - np.log(values.shape[1])
@@ -80,7 +83,7 @@ def _gives_amount(values: FloatArray, categorical: np.ndarray, y: FloatArray) ->
     spread = np.sqrt((ranks**2).sum(axis=0) * (truth**2).sum(axis=0))
     monotone = np.abs((ranks * truth).sum(axis=0)) > _MONOTONE * spread
     gives = monotone & ~categorical & (present.sum(axis=0) >= max(_FEWEST_ROWS, len(y) / 2))
-    for at in np.flatnonzero(categorical & (distinct_counts(values) <= 20)):
+    for at in np.flatnonzero(categorical & (distinct_counts(values) <= len(y) / _ROWS_PER_LEVEL)):
         gives[at] = explained_share(values[:, at], centred(y[:, None])) > 1 - _EXACT
     return np.asarray(gives)
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
-from sklearn.preprocessing import scale
 
 from wrapsel.data.checks.sampling import (
     as_numbers,
@@ -86,7 +85,7 @@ def find_forgotten_structure(
     if time is not None or len(y) < _FEWEST_ROWS:
         return []
     outcome = _outcome(y, task)
-    spread = [features[at] for at in some_rows(len(features), _MOST_FEATURES)]
+    spread = _telling(frame, features, outcome)
     for name in [] if group else _entity_candidates(frame, outcome):
         if finding := _entity_collapse(frame, spread, outcome, name):
             # A lesser candidate would only be a stand-in for the one that is allowed.
@@ -106,6 +105,17 @@ def _outcome(y: np.ndarray, task: Task) -> FloatArray:
     sizes = np.bincount(y)
     commonest = np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_CLASSES]
     return centred((y[:, None] == commonest).astype(float))
+
+
+def _telling(frame: pd.DataFrame, features: Sequence[str], outcome: FloatArray) -> list[str]:
+    """Of a wide table, the columns that follow the target most, and as many others."""
+    if len(features) <= _MOST_FEATURES:
+        return list(features)
+    rows = some_rows(len(frame), _SAMPLE_ROWS)
+    trial = _trial(frame[list(features)].iloc[rows], outcome[rows])
+    strongest = np.argsort(-np.square(trial.outcome.T @ trial.values).sum(axis=0), kind="stable")
+    half = _MOST_FEATURES // 2
+    return [features[at] for at in np.union1d(strongest[:half], some_rows(len(features), half))]
 
 
 def _is_date(name: str, dtype: np.dtype) -> bool:
@@ -207,7 +217,8 @@ def _time_collapse(
 
 
 def _trial(frame: pd.DataFrame, outcome: FloatArray) -> _Trial:
-    return _Trial(scale(centred(as_numbers(frame))), centred(outcome))
+    values = centred(as_numbers(frame))
+    return _Trial(values / np.maximum(values.std(axis=0), np.finfo(float).tiny), centred(outcome))
 
 
 def _records(frame: pd.DataFrame) -> np.ndarray:
