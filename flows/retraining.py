@@ -6,17 +6,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from prefect import flow
-from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.states import Completed
 from prefect.utilities.annotations import quote
 
 from wrapsel.auto.search import Search
-from wrapsel.auto.workers import Workers
+from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
 from wrapsel.records.store import Publication
 from wrapsel.settings import Settings, load_settings
 from wrapsel.stages.provenance import run_key
 from wrapsel.tasks import steps
+from wrapsel.tasks.deployed import SUPERSEDED, turn
+from wrapsel.tasks.executors import open_executor
 from wrapsel.tasks.jobs import MappedJobs
+from wrapsel.tasks.outcomes import Outcomes
 
 
 @flow(name="wrapsel-retrain", persist_result=False)
@@ -27,6 +30,7 @@ def retrain(
     name: str | None = None,
     store: str | None = None,
     config: str | None = None,
+    data_state: str | None = None,
 ) -> dict[str, Any]:
     """Select columns, fit a model on them, and publish it.
 
@@ -37,6 +41,7 @@ def retrain(
         name: The model's name. It replaces the one in the settings.
         store: A folder or s3:// URI to publish to. It replaces the one in the settings.
         config: A YAML file of settings. Every other parameter wins over it.
+        data_state: Set by the watcher: the state of the files that it found complete.
 
     Returns:
         What `wrapsel run --json` prints.
@@ -44,16 +49,33 @@ def retrain(
     stated = settings.model_dump(exclude_unset=True) if settings else {}
     overrides = {"data": data, "target": target, "name": name, "store": store}
     given = {key: value for key, value in overrides.items() if value is not None}
-    publication = _run(load_settings(config, **(stated | given)))
+    settings = load_settings(config, **(stated | given))
+    outcomes = Outcomes(settings)
+    try:
+        with turn(settings):
+            publication = _run(settings, outcomes, data_state)
+    except DataError as error:
+        outcomes.refused(error)
+        raise
+    if publication is None:
+        message = "The files changed after the watcher saw them. Their next state gets its own run."
+        return Completed(name=SUPERSEDED, message=message)  # type: ignore[return-value]
+    outcomes.finished(publication)
     return RunResult.of(publication).model_dump(mode="json")
 
 
-def _run(settings: Settings) -> Publication:
+def _run(settings: Settings, outcomes: Outcomes, data_state: str | None) -> Publication | None:
     seconds: dict[str, float] = {}
     registry = steps.open_store(quote(settings))
-    with Workers(settings.workers) as workers:
+    with open_executor(settings) as executor:
         with _timed(seconds, "read"):
-            table = steps.read(quote(settings))
+            table = (
+                steps.read_arrival(quote(settings), data_state)
+                if data_state
+                else steps.read(quote(settings))
+            )
+        if table is None:
+            return None
         if same := steps.find_same_run(quote(registry), quote(table), quote(settings)):
             return same
         live = registry.live()
@@ -62,10 +84,9 @@ def _run(settings: Settings) -> Publication:
         with _timed(seconds, "split"):
             training = steps.split(quote(table), quote(settings), quote(inspection))
         saved = None if settings.dry_run else registry.checkpoints(run_key(table.digest, settings))
-        with ThreadPoolTaskRunner(max_workers=workers.count) as runner:
-            scope = repr(training.division.identity)
-            jobs = MappedJobs(runner, workers.serving(training.study), saved, scope)
-            selection = Search(training.study, jobs, live.ranking if live else ()).run()
+        scope = repr(training.division.identity)
+        jobs = MappedJobs(*executor.serving(training.study), saved, scope, outcomes.advance)
+        selection = Search(training.study, jobs, live.ranking if live else ()).run()
     seconds |= selection.seconds
     with _timed(seconds, "fit"):
         final = steps.fit_final(quote(training), quote(selection))

@@ -15,27 +15,36 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from wrapsel.errors import WrapselError
+from wrapsel.errors import SettingsError, WrapselError
 
 _OFFLINE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
 
 
 @contextmanager
-def prefect_api() -> Iterator[Callable[[], None]]:
-    """Use the server that Prefect's settings name, or start one. Yields a wait for it."""
+def prefect_api(full: bool = False, port: int = 0) -> Iterator[Callable[[], None]]:
+    """Use the server that Prefect's settings name, or start one. Yields a wait for it.
+
+    A `full` server also has the scheduler, the automations and the UI.
+    """
     from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
     if get_current_settings().api.url:
         yield lambda: None
         return
-    with socket.create_server(("127.0.0.1", 0)) as listener, tempfile.TemporaryFile() as log:
+    with _listen(port) as listener, tempfile.TemporaryFile() as log:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        ui = {
+            "PREFECT_SERVER_UI_API_URL": url,
+            # Prefect's default is inside its own package, which may be read-only.
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),
+        }
         server = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *["full"] * full],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
             pass_fds=[listener.fileno()],
-            env=os.environ | _OFFLINE,
+            env=os.environ | _OFFLINE | (ui if full else {}),
             # Ctrl-C must reach the command first, which still has the run's state to report.
             start_new_session=True,
         )
@@ -50,10 +59,16 @@ def prefect_api() -> Iterator[Callable[[], None]]:
                     "an empty, writable folder, or PREFECT_API_URL at a running server."
                 )
 
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
         with server, temporary_settings({PREFECT_API_URL: url}):
             yield wait
             _flush()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise SettingsError(f"Port {port} cannot be used ({error}). Give another.") from None
 
 
 def _flush() -> None:
@@ -65,7 +80,7 @@ def _flush() -> None:
     EventsWorker.drain_all()
 
 
-def _serve(descriptor: int) -> None:
+def _serve(descriptor: int, full: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     import uvicorn
     from prefect.server.api.server import create_app
@@ -83,7 +98,7 @@ def _serve(descriptor: int) -> None:
             if self.started:
                 print("ready", flush=True)
 
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=not full, final=True)
     Server(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno=descriptor)])
 
 
@@ -93,4 +108,4 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(int(sys.argv[1]), full="full" in sys.argv[2:])

@@ -1,12 +1,11 @@
 """The search's jobs as mapped tasks, with checkpoints in the store."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from prefect import task, unmapped
-from prefect.cache_policies import NO_CACHE
+from prefect import unmapped
 from prefect.futures import as_completed
 from prefect.task_runners import TaskRunner
 from prefect.utilities.annotations import quote
@@ -16,6 +15,7 @@ from wrapsel.records.schema import Record
 from wrapsel.registry.checkpoints import Checkpoints
 from wrapsel.stages.job import Job
 from wrapsel.tasks.progress import announce
+from wrapsel.tasks.retries import step
 
 _DOING = {
     "screen": "Screening columns",
@@ -25,9 +25,10 @@ _DOING = {
     "assess": "Scoring each fold's winner",
     "steady": "Weighing the live version's columns",
 }
+_PERCENT = {"screen": 25, "race": 35, "tune": 45, "select": 75}
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="{name}")
+@step
 def run_job(name: str, job: Job[Any], run: RunJob) -> Record:
     result: Record = run(job)
     return result
@@ -42,6 +43,8 @@ class MappedJobs:
     checkpoints: Checkpoints | None
     scope: str
     """What else the results depend on, beside the job and the checkpoints' own run key."""
+    advance: Callable[[float], None]
+    """Told the percentage of the run that is done, after each stage."""
 
     def __call__(self, jobs: Sequence[Job[Any]]) -> list[Record]:
         results = {at: done for at, job in enumerate(jobs) if (done := self._restored(job))}
@@ -50,7 +53,7 @@ class MappedJobs:
         announce(f"{_DOING[jobs[0].stage]}: {len(jobs)} job{'s' * (len(jobs) > 1)}{reused}")
         if waiting:
             futures = self.runner.map(
-                run_job.with_options(name=jobs[0].stage),
+                run_job.with_options(name=jobs[0].stage, task_run_name="{name}"),
                 {
                     "name": [jobs[at].name for at in waiting],
                     "job": quote([jobs[at] for at in waiting]),
@@ -65,6 +68,7 @@ class MappedJobs:
                     self.checkpoints.put(
                         self._key(jobs[at]), results[at].model_dump_json().encode()
                     )
+        self.advance(_PERCENT.get(jobs[0].stage, 85))
         return [results[at] for at in range(len(jobs))]
 
     def _restored(self, job: Job[Any]) -> Record | None:

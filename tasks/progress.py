@@ -7,6 +7,6 @@ from prefect import get_run_logger
 _LOG = logging.getLogger("wrapsel")
 
 
-def announce(message: str) -> None:
-    _LOG.info("%s", message)
-    get_run_logger().info("%s", message)
+def announce(message: str, level: int = logging.INFO) -> None:
+    _LOG.log(level, "%s", message)
+    get_run_logger().log(level, "%s", message)

@@ -1,13 +1,14 @@
 """The steps of a run that happen once, as tasks that users' own flows can call too."""
 
+import logging
 from collections.abc import Mapping
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
 from wrapsel.auto import plan
+from wrapsel.data.arrivals import look
 from wrapsel.data.reader import read_table
+from wrapsel.data.salvage import read_past_bad_files
 from wrapsel.data.table import Table
+from wrapsel.errors import WrapselError
 from wrapsel.records.manifest import Manifest
 from wrapsel.records.store import Publication
 from wrapsel.registry.registry import Registry
@@ -17,9 +18,7 @@ from wrapsel.stages.release import Fitted
 from wrapsel.stages.selection import Selection
 from wrapsel.stages.training import Inspection, Training
 from wrapsel.tasks.progress import announce
-
-# Tables are never hashed or stored by Prefect: that is slow, and the store has its own checkpoints.
-step = task(cache_policy=NO_CACHE, persist_result=False)
+from wrapsel.tasks.retries import step
 
 
 @step
@@ -33,7 +32,30 @@ def open_store(settings: Settings) -> Registry:
 
 @step
 def read(settings: Settings) -> Table:
-    table = read_table(settings)
+    return _announced(read_table(settings))
+
+
+@step
+def read_arrival(settings: Settings, state: str) -> Table | None:
+    """The table as a watcher saw it complete, or None if its files have changed since."""
+
+    def intact() -> bool:
+        return look(settings.data).state == state
+
+    if not intact():
+        return None
+    try:
+        table, left_out = read_past_bad_files(settings)
+    except WrapselError:
+        if intact():
+            raise
+        return None
+    for uri in left_out:
+        announce(f"Left out {uri}, which cannot be read with the other files", logging.WARNING)
+    return _announced(table) if intact() else None
+
+
+def _announced(table: Table) -> Table:
     rows, columns = table.frame.shape
     dropped = f" ({table.dropped_rows:,} more have no target)" if table.dropped_rows else ""
     announce(f"Read {rows:,} rows{dropped} and {columns:,} columns")

@@ -65,6 +65,7 @@ def build_parser() -> ArgumentParser:
     _add_data(validate)
     _add_settings(validate, _READING)
     _add_prediction(command("predict", "predict", "predict with a published model", json=False))
+    _add_serving(command("serve", "serve", "retrain on a schedule, or on new data", json=False))
 
     _add_model(command("versions", "store", "list a model's versions, oldest first"), None)
     _add_model(command("show", "store", "describe a version"), "default: the live one")
@@ -113,6 +114,21 @@ def _add_prediction(parser: ArgumentParser) -> None:
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--keep", metavar="COL", help="a column to pass through", **repeatable)
     parser.add_argument("--trust", metavar="TYPE", help=_help("trusted_types"), **repeatable)
+
+
+def _add_serving(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", required=True, metavar="FILE", help="a YAML file of settings; flags win")
+    _add_settings(parser, {key: _TRAINING[key] for key in ("name", "store")})
+    add("--cron", metavar="EXPR", help="when to run, such as '0 3 * * *'")
+    add("--timezone", default="UTC", metavar="ZONE", help="of --cron (default: %(default)s)")
+    add("--watch", metavar="DIR|s3://...", help="run when the files here change")
+    seconds: dict[str, Any] = {"type": float, "default": 30.0, "metavar": "SECONDS"}
+    add("--every", help="time between looks (default: 30)", **seconds)
+    add("--quiet", help="time without a change that makes files complete (default: 30)", **seconds)
+    add("--marker", action="store_true", help="always wait for a _SUCCESS file")
+    add("--newest", action="store_true", help="train on the newest file alone, not on them all")
+    add("--port", type=int, default=0, help="of the server started here (default: a free one)")
 
 
 def _flag(key: str) -> str:

@@ -1,0 +1,61 @@
+"""Reads a watched folder past the bad files that earlier runs have already failed on."""
+
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from wrapsel.data.arrivals import latest
+from wrapsel.data.cells import Request
+from wrapsel.data.chunks import read_chunks
+from wrapsel.data.header import match_names
+from wrapsel.data.reader import read_table
+from wrapsel.data.sources import Part, require_parts
+from wrapsel.data.table import Table
+from wrapsel.errors import DataError, SettingsError
+from wrapsel.settings import Settings
+
+
+def read_past_bad_files(settings: Settings) -> tuple[Table, list[str]]:
+    """The table, and the files left out of it. A bad file fails the run while it is the newest."""
+    try:
+        return read_table(settings), []
+    except (DataError, SettingsError):
+        parts = require_parts(settings.data)
+        good = _good(parts, settings)
+        if len(good) == len(parts) or latest(parts) not in good:
+            raise
+    with tempfile.TemporaryDirectory(prefix="wrapsel-") as folder:
+        for number, part in enumerate(good):
+            _copy(part, Path(folder, f"{number:08}"))
+        table = read_table(settings.model_copy(update={"data": folder}))
+    left_out = [part.uri for part in parts if part not in good]
+    return replace(table, modified=latest(good).entry.modified), left_out
+
+
+def _good(parts: list[Part], settings: Settings) -> list[Part]:
+    """The files that can be read and have the commonest set of columns; the oldest break a tie."""
+    request = Request((settings.target,), settings.separator, settings.encoding, settings.sheet)
+    columns = {part.uri: _columns(part, request) for part in parts}
+    by_age = (columns[part.uri] for part in sorted(parts, key=lambda part: part.entry.modified))
+    usual = Counter(filter(None, by_age)).most_common(1)
+    return [part for part in parts if usual and columns[part.uri] == usual[0][0]]
+
+
+def _columns(part: Part, request: Request) -> frozenset[str]:
+    try:
+        chunks = read_chunks(part, request)
+        names = frozenset(name for chunk in chunks for name in chunk.cells.schema.names)
+        match_names(sorted(names), request, part.uri)
+    except (DataError, SettingsError):
+        return frozenset()
+    return names
+
+
+def _copy(part: Part, folder: Path) -> None:
+    # An S3 key may hold `..`, which must not lead out of the folder.
+    path = folder.joinpath(*(name for name in part.entry.key.split("/") if name != ".."))
+    path.parent.mkdir(parents=True)
+    with part.open() as source, path.open("wb") as copy:
+        shutil.copyfileobj(source, copy)
