@@ -118,6 +118,15 @@ def test_an_ordinary_category_with_a_large_effect_is_no_group():
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_sparse_counts_in_a_small_wide_table_are_no_group(seed):
+    random = np.random.default_rng(seed)
+    kind = random.integers(0, 2, 120)
+    present = random.random((120, 400)) < np.where(kind, 0.75, 0.25)[:, None]
+    frame = pd.DataFrame(random.poisson(12, (120, 400)) * present).add_prefix("peak")
+    assert culprits(frame, pd.Series(kind ^ (random.random(120) < 0.15))) == []
+
+
 def test_a_forgotten_time_is_named_but_a_harmless_date_is_not():
     walks = RANDOM.normal(size=(ROWS, 5)).cumsum(axis=0)
     frame = pd.DataFrame(walks[:, :4], columns=list("abcd")).assign(

@@ -32,7 +32,10 @@ _MOST_SCANNED = 200
 _MOST_TESTED = 3
 _FEWEST_ENTITIES = 15
 _FEWEST_NAMED_ENTITIES = 5
+_LARGEST_ENTITY = 1 / 3
 _FOLDS = 3
+# On few rows, two splits differ by chance too: by up to this over the root of the row count.
+_CHANCE = 3
 _LATEST = 0.3
 # A collapse loses at least this much of the explained variance, and more than half of it.
 _COLLAPSE = 0.2
@@ -132,28 +135,23 @@ def _is_named_as_entity(name: str) -> bool:
 
 
 def _entity_candidates(frame: pd.DataFrame, outcome: FloatArray) -> list[str]:
-    """Labels or whole numbers that repeat, and that account for much of the target."""
-    sample = frame.iloc[some_rows(len(frame), _SAMPLE_ROWS)]
-    values = np.nan_to_num(as_numbers(sample))
-    labels = (values == np.floor(values)).all(axis=0) & [
-        dtype.kind != "M" for dtype in frame.dtypes
-    ]
-    distinct = distinct_counts(values)
-    plausible = np.flatnonzero(labels & (distinct >= _FEWEST_NAMED_ENTITIES))
-    named = {at for at in plausible if _is_named_as_entity(frame.columns[at])}
-    categorical = is_categorical(frame)
-    ranked = sorted(plausible, key=lambda at: (at not in named, not categorical[at]))
+    """Repeated labels that account for much of the target: those named as keys first."""
+    drawn = some_rows(len(frame), _SAMPLE_ROWS)
+    values = np.nan_to_num(as_numbers(frame.iloc[drawn]))
+    whole = (values == np.floor(values)).all(axis=0) & [dtype.kind != "M" for dtype in frame.dtypes]
+    distinct, categorical = distinct_counts(values), is_categorical(frame)
+    plausible = np.flatnonzero(whole & (distinct >= _FEWEST_NAMED_ENTITIES))
+    named = [at for at in plausible if _is_named_as_entity(frame.columns[at])]
+    # Entities are numbered without many gaps, which tells them from most measurements.
+    serial = np.ptp(values, axis=0) < 2 * distinct
+    many = whole & (distinct >= _FEWEST_ENTITIES)
+    unnamed = [*np.flatnonzero(many & categorical), *np.flatnonzero(many & serial)]
     shares = {}
-    for at in [at for at in ranked if at in named or distinct[at] >= _FEWEST_ENTITIES][
-        :_MOST_SCANNED
-    ]:
-        rows = (
-            _whole_entities(frame.iloc[:, at])
-            if at in named or categorical[at]
-            else some_rows(len(frame), _SAMPLE_ROWS)
-        )
+    for at in list(dict.fromkeys([*named, *unnamed]))[:_MOST_SCANNED]:
+        rows = _whole_entities(frame.iloc[:, at]) if at in named or categorical[at] else drawn
         levels = frame.iloc[rows, at]
-        if levels.nunique() <= 0.7 * len(rows):
+        sizes = levels.value_counts(dropna=False)
+        if (sizes > 0).sum() <= 0.7 * len(rows) and sizes.max() <= _LARGEST_ENTITY * len(rows):
             shares[at] = explained_share(levels.to_numpy(), centred(outcome[rows]))
     likely = [at for at in shares if shares[at] >= _COLLAPSE]
     likely.sort(key=lambda at: (at not in named, -shares[at]))
@@ -185,7 +183,7 @@ def _entity_collapse(
         return None
     respected = trial.skill(trial.crossed(row_fingerprints(sample, [name])))
     cause = "looks like an entity with many rows", "on entities that it has not seen"
-    return _finding(name, "group", cause, shuffled, respected)
+    return _finding(name, "group", cause, shuffled, respected, len(rows))
 
 
 def _time_collapse(
@@ -213,6 +211,7 @@ def _time_collapse(
         ("is a date", "on the latest rows, trained on earlier ones"),
         shuffled,
         respected,
+        len(rows),
     )
 
 
@@ -229,11 +228,11 @@ def _records(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _finding(
-    name: str, flag: str, cause: tuple[str, str], shuffled: float, respected: float
+    name: str, flag: str, cause: tuple[str, str], shuffled: float, respected: float, rows: int
 ) -> Finding | None:
     lost = shuffled - respected
     multiplied = flag == "group" and lost > max(_COLLAPSE / 3, (_ERROR_RATIO - 1) * (1 - shuffled))
-    if lost < max(_COLLAPSE, shuffled / 2) and not multiplied:
+    if lost < max(_COLLAPSE, shuffled / 2, _CHANCE / np.sqrt(rows)) and not multiplied:
         return None
     quoted = shlex.quote(name)
     message = (
