@@ -5,7 +5,7 @@ Prefect's idempotency keys are the watcher's only memory, so it can stop and sta
 
 import hashlib
 import json
-import time
+from time import sleep
 from typing import Annotated
 
 from prefect import flow, get_client, get_run_logger
@@ -65,7 +65,7 @@ def start_if_new(
             if marker:
                 return None
             # By our own clock: copied files may keep old times, and a server's clock may differ.
-            time.sleep(quiet)
+            sleep(quiet)
             if look(place, newest).state != snapshot.state:
                 return None
         parameters = {"data": snapshot.data, "data_state": snapshot.state}

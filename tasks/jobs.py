@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from prefect import unmapped
 from prefect.futures import as_completed
 from prefect.task_runners import TaskRunner
-from prefect.utilities.annotations import quote
 
 from wrapsel.auto.workers import RunJob
 from wrapsel.records.schema import Record
@@ -29,9 +28,9 @@ _PERCENT = {"screen": 25, "race": 35, "tune": 45, "select": 75}
 
 
 @step
-def run_job(name: str, job: Job[Any], run: RunJob) -> Record:
-    result: Record = run(job)
-    return result
+def run_job(name: str, work: Callable[[], Record]) -> Record:
+    """The job comes inside a function, which neither Prefect nor Dask takes apart."""
+    return work()
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,7 @@ class MappedJobs:
                 run_job.with_options(name=jobs[0].stage, task_run_name="{name}"),
                 {
                     "name": [jobs[at].name for at in waiting],
-                    "job": quote([jobs[at] for at in waiting]),
-                    "run": unmapped(quote(self.run)),
+                    "work": [partial(self.run, jobs[at]) for at in waiting],
                 },
             )
             places = dict(zip(futures, waiting, strict=True))

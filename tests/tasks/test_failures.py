@@ -1,0 +1,85 @@
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+from prefect import flow
+
+from wrapsel.errors import DataError, SettingsError, WrapselError
+from wrapsel.settings import Settings
+from wrapsel.tasks.deployed import check_deployable
+from wrapsel.tasks.executors import Processes, open_executor
+from wrapsel.tasks.retries import step
+
+pytestmark = pytest.mark.xdist_group("flows")
+TABLE = {"data": "/data/a.csv", "target": "y"}
+
+
+@pytest.mark.parametrize(("error", "tries"), [(OSError, 3), (DataError, 1), (KeyError, 1)])
+def test_only_a_fault_that_may_pass_is_retried(prefect_server, error, tries):
+    calls = []
+
+    def failing():
+        calls.append(1)
+        raise error("no")
+
+    with suppress(error):
+        step(failing).with_options(retry_delay_seconds=0)()
+    assert len(calls) == tries
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"store": "/store"}, "a name"),
+        ({"name": "m"}, "its store"),
+        ({"name": "m", "store": "s3://b", "data": "a.csv"}, "its data"),
+    ],
+)
+def test_a_deployed_run_needs_a_name_and_fixed_places(given, cause):
+    with pytest.raises(SettingsError, match=cause):
+        check_deployable(Settings(**TABLE | given))
+
+
+def test_dask_without_its_extra_names_the_extra(monkeypatch):
+    monkeypatch.setattr("wrapsel.tasks.executors.find_spec", lambda _: None)
+    with pytest.raises(SettingsError, match=r"wrapsel\[dask\]"):
+        open_executor(Settings(**TABLE, dask="tcp://127.0.0.1:9"))
+
+
+def test_a_scheduler_that_does_not_answer_is_a_clear_error():
+    import dask
+
+    from tests.integration.processes import free_port
+
+    settings = Settings(**TABLE, dask=f"tcp://127.0.0.1:{free_port()}")
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "200ms"}),
+        pytest.raises(SettingsError, match="cannot take work"),
+        open_executor(settings),
+    ):
+        pass
+
+
+@pytest.mark.integration
+def test_dead_worker_processes_are_replaced_but_not_for_ever(prefect_server, tmp_path):
+    def dies_once(_study):
+        with suppress(FileExistsError):
+            (tmp_path / "died").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "done"
+
+    def always_dies(_study):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    always_dies.name = "greedy"
+
+    @flow
+    def search():
+        with Processes(2) as processes:
+            _, run = processes.serving(None)
+            assert run(dies_once) == "done"
+            run(always_dies)
+
+    with pytest.raises(WrapselError, match=r"greedy.*memory"):
+        search()
