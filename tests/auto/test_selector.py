@@ -8,10 +8,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.tables import customers, selected
 from wrapsel import AutoSelector
 from wrapsel.errors import DataError, SettingsError
+
+
+@parametrize_with_checks(
+    [AutoSelector(model="linear", nested=False)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "weights do not make a table less small"
+    },
+)
+def test_it_is_a_scikit_learn_transformer(estimator, check):
+    check(estimator)
 
 
 def test_it_chooses_as_the_flow_does_from_the_same_rows_and_seed(tmp_path):
@@ -35,6 +46,7 @@ def test_it_keeps_frames_and_survives_clone_and_pickle():
     assert list(selector.transform(X)) == ["income", "age", "plan"]
     assert selector.nested_interval_[0] < selector.nested_score_ < selector.nested_interval_[1]
     assert selector.p_value_ < 1e-6
+    assert "income" in selector._repr_mimebundle_()["text/html"]
 
 
 def test_it_works_on_arrays_inside_cross_validation():

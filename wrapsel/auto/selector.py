@@ -11,6 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.auto.search import Search
 from wrapsel.auto.workers import run_here
+from wrapsel.data.checks.validation import infinite_counts
 from wrapsel.data.reader import table_from_frame
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
@@ -85,6 +86,7 @@ class AutoSelector(TableSelector, BaseEstimator):
         """Search. `groups` stay whole in every split; weights reach filters, fits and scores."""
         settings, X = self._settings(), self._read_table(X)
         table = table_from_frame(X, y, self.task)
+        _check_values(table, settings)
         names = list(table.frame.columns)
         self._check_names(settings, names)
         table, roles = self._with_roles(
@@ -179,9 +181,17 @@ class AutoSelector(TableSelector, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.target_tags.required = True
         return tags
+
+
+def _check_values(table: Table, settings: SearchSettings) -> None:
+    if table.target.nunique() < 2:
+        raise DataError("y has one class or one value, so there is nothing to learn.")
+    infinite = infinite_counts(table, settings.exclude)
+    if names := [name for name, count in infinite.items() if count]:
+        raise DataError(f"Column {names[0]!r} holds infinity. Correct or empty those cells.")
 
 
 def _as_setting(model: Any) -> Any:

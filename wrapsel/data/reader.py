@@ -53,6 +53,8 @@ def read_table(settings: Settings) -> Table:
 
 def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
     """A frame or an array, typed as a Parquet file of it would be. Rows pair up by position."""
+    if hasattr(X, "toarray"):
+        raise DataError("X is sparse, and a table must be dense. Pass X.toarray().")
     if not isinstance(X, pd.DataFrame):
         if np.ndim(X) != 2:
             raise DataError("X must be a DataFrame or a two-dimensional array of rows x columns.")

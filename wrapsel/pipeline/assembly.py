@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from wrapsel.models.encoding import level_codes, numeric_steps, outcome_matrix
 from wrapsel.models.levels import PANDAS_MISSING, training_levels, with_missing_level
-from wrapsel.pipeline.lookup import Lookup, conversion, lookup_for, lookup_steps
+from wrapsel.pipeline.lookup import Lookup, lookup_for, lookup_steps, replacement
 from wrapsel.records.objective import FloatArray
 from wrapsel.records.schema import Column
 
@@ -68,16 +67,8 @@ def _numeric_branches(names: pd.Index, columns: Mapping[str, Column]) -> list[Br
 
 def _blanking(spellings: tuple[str, ...]) -> list[tuple[str, Any]]:
     """Steps that blank texts such as `?`, which a plain reader leaves among the numbers."""
-    # An imputer matches text only in an array of objects, and can neither pass NaN nor
-    # fill with it, so the text `nan` stands in until the numbers are parsed.
-    fill = {"strategy": "constant", "fill_value": "nan", "keep_empty_features": True}
-    blanks = [
-        (f"blank_{at + 1}", SimpleImputer(missing_values=text, **fill))
-        for at, text in enumerate((np.nan, *spellings))
-    ]
-    return (
-        [("read", conversion("O")), *blanks, ("parse", conversion("float64"))] if spellings else []
-    )
+    # An imputer that matches text can neither pass NaN nor fill with it, so `nan` stands in.
+    return replacement([np.nan, *spellings], "nan") if spellings else []
 
 
 def _categorical_branches(

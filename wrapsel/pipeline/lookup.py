@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
 from wrapsel.models.encoding import LevelCodes
 from wrapsel.models.levels import MISSING, PANDAS_MISSING, pandas_readings
 
-# The next step refuses infinity, so a value that could be either of two levels is an error.
-_AMBIGUOUS = np.inf
+# The code of a value that could be either of two levels. It is too large for an offset to change.
+_AMBIGUOUS = 1e300
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,25 @@ def lookup_steps(lookups: Mapping[str, Lookup], by_text: bool) -> list[tuple[str
     ]
     table.encodings_ = [np.array(list(one.codes.values())) - one.unseen for one in lookups.values()]
     table.target_mean_ = 0.0
-    return [("read", conversion("str" if by_text else "O")), ("look_up", FrozenEstimator(table))]
+    steps = [("read", conversion("str" if by_text else "O")), ("look_up", FrozenEstimator(table))]
+    if by_text:
+        return steps
+    # No stock class raises a message of ours, but the error for text among numbers quotes the text.
+    message = (
+        f"A value in {' or '.join(lookups)} could be either of two categories, such as NA and an "
+        "empty cell. Read it as text, with dtype=str and keep_default_na=False."
+    )
+    return [*steps, *replacement([_AMBIGUOUS], message)]
+
+
+def replacement(values: Sequence[Any], text: str) -> list[tuple[str, Any]]:
+    """Steps that put a text in place of some values, and then parse everything as numbers."""
+    fill = {"strategy": "constant", "fill_value": text, "keep_empty_features": True}
+    imputers = [
+        (f"replace_{at + 1}", SimpleImputer(missing_values=value, **fill))
+        for at, value in enumerate(values)
+    ]
+    return [("as_objects", conversion("O")), *imputers, ("as_numbers", conversion("float64"))]
 
 
 def conversion(dtype: str) -> FunctionTransformer:

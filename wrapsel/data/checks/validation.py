@@ -4,7 +4,7 @@ Each check measures its subjects, and Great Expectations judges the measures. So
 cost one expectation, not 20,000.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +50,14 @@ def validate(table: Table, settings: Settings) -> Validation:
     )
 
 
+def infinite_counts(table: Table, exclude: Collection[str]) -> dict[str, int]:
+    """For the target and each numeric column that is not excluded."""
+    numeric = table.frame.drop(columns=list(exclude), errors="ignore").select_dtypes("float")
+    counts = dict(zip(numeric.columns, np.isinf(numeric).sum().tolist(), strict=True))
+    amounts = table.schema.task == "regression"
+    return counts | {table.schema.target: int(np.isinf(table.target).sum()) if amounts else 0}
+
+
 def _table_checks(table: Table, settings: Settings) -> Iterator[_Check]:
     name, target = table.schema.target, table.target
     yield _Check(
@@ -65,10 +73,7 @@ def _table_checks(table: Table, settings: Settings) -> Iterator[_Check]:
         (2, None),
         "The target {subject} has one value, so there is nothing to learn. Check --target.",
     )
-    infinite = _infinite_counts(table.frame.drop(columns=list(settings.exclude), errors="ignore"))
-    if table.schema.task == "regression":
-        infinite[name] = int(np.isinf(target).sum())
-    else:
+    if table.schema.task == "classification":
         yield _Check(
             "enough of each class",
             {str(label): count for label, count in target.value_counts(sort=False).items()},
@@ -79,7 +84,7 @@ def _table_checks(table: Table, settings: Settings) -> Iterator[_Check]:
         )
     yield _Check(
         "no infinities",
-        infinite or {name: 0},
+        infinite_counts(table, settings.exclude),
         (None, 0),
         "Column {subject} is infinite in {value} rows. Correct or empty them, or --exclude it.",
     )
@@ -116,11 +121,6 @@ def _role_checks(table: Table, settings: Settings) -> Iterator[_Check]:
             "for an entity with many rows, use --group."
         )
         yield _Check("unique key", {name: clashes}, (None, 0), message)
-
-
-def _infinite_counts(frame: pd.DataFrame) -> dict[str, int]:
-    numeric = frame.select_dtypes("float")
-    return dict(zip(numeric.columns, np.isinf(numeric).sum().tolist(), strict=True))
 
 
 def _findings(check: _Check, rows: list[int]) -> Iterator[Finding]:
