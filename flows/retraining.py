@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from prefect import flow
 from prefect.states import Completed
@@ -20,6 +20,8 @@ from wrapsel.tasks.deployed import SUPERSEDED, turn
 from wrapsel.tasks.executors import open_executor
 from wrapsel.tasks.jobs import MappedJobs
 from wrapsel.tasks.outcomes import Outcomes
+
+Value = TypeVar("Value")
 
 
 @flow(name="wrapsel-retrain", persist_result=False)
@@ -66,35 +68,42 @@ def retrain(
 
 def _run(settings: Settings, outcomes: Outcomes, data_state: str | None) -> Publication | None:
     seconds: dict[str, float] = {}
-    registry = steps.open_store(quote(settings))
+    registry = steps.open_store(_whole(settings))
     with open_executor(settings) as executor:
         with _timed(seconds, "read"):
             table = (
-                steps.read_arrival(quote(settings), data_state)
+                steps.read_arrival(_whole(settings), data_state)
                 if data_state
-                else steps.read(quote(settings))
+                else steps.read(_whole(settings))
             )
         if table is None:
             return None
-        if same := steps.find_same_run(quote(registry), quote(table), quote(settings)):
+        if same := steps.find_same_run(_whole(registry), _whole(table), _whole(settings)):
             return same
         live = registry.live()
         with _timed(seconds, "validate"):
-            inspection = steps.validate(quote(table), quote(settings), quote(live))
+            inspection = steps.validate(_whole(table), _whole(settings), _whole(live))
         with _timed(seconds, "split"):
-            training = steps.split(quote(table), quote(settings), quote(inspection))
+            training = steps.split(_whole(table), _whole(settings), _whole(inspection))
         saved = None if settings.dry_run else registry.checkpoints(run_key(table.digest, settings))
         scope = repr(training.division.identity)
         jobs = MappedJobs(*executor.serving(training.study), saved, scope, outcomes.advance)
         selection = Search(training.study, jobs, live.ranking if live else ()).run()
     seconds |= selection.seconds
     with _timed(seconds, "fit"):
-        final = steps.fit_final(quote(training), quote(selection))
-        baseline = steps.fit_baseline(quote(training), quote(selection))
-    publication = steps.publish(*map(quote, (training, selection, final, baseline, seconds)))
+        final = steps.fit_final(_whole(training), _whole(selection))
+        baseline = steps.fit_baseline(_whole(training), _whole(selection))
+    publication = steps.publish(
+        _whole(training), _whole(selection), _whole(final), _whole(baseline), seconds
+    )
     if saved:
         saved.clear()
     return publication
+
+
+def _whole(value: Value) -> Value:
+    """Keeps Prefect from walking through a task's argument. The task gets the value itself."""
+    return cast(Value, quote(value))
 
 
 @contextmanager

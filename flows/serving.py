@@ -21,7 +21,7 @@ from wrapsel.errors import SettingsError, WrapselError
 from wrapsel.flows.temporary_server import prefect_api
 from wrapsel.flows.watching import start_if_new
 from wrapsel.settings import Settings
-from wrapsel.tasks.deployed import absolute, places
+from wrapsel.tasks.deployed import absolute, check_deployable, places
 
 _LOG = logging.getLogger("wrapsel")
 
@@ -40,6 +40,7 @@ def serve_model(
     schedules = [_schedule(cron, timezone)] if cron else []
     fixed = {key: absolute(place) for key, place in places(settings).items()}
     settings = settings.model_copy(update=fixed | {"name": settings.model_name})
+    check_deployable(settings)
     if watch:
         watch = watch._replace(place=absolute(watch.place))
         look(watch.place)  # a mistyped bucket fails now

@@ -44,7 +44,7 @@ def prefect_api(full: bool = False, port: int = 0) -> Iterator[Callable[[], None
             stdout=subprocess.PIPE,
             stderr=log,
             pass_fds=[listener.fileno()],
-            env=os.environ | _OFFLINE | (ui if full else {}),
+            env={**os.environ, **_OFFLINE, **(ui if full else {})},
             # Ctrl-C must reach the command first, which still has the run's state to report.
             start_new_session=True,
         )

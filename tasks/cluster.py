@@ -61,9 +61,7 @@ class Cluster:
         run = partial(_run_held, key)
         if self._workers_reach_prefect():
             return self._runner, run
-        announce(
-            "The Dask workers cannot reach the Prefect server, so tasks report from here"
-        )
+        announce("The Dask workers cannot reach the Prefect server, so tasks report from here")
         relays: TaskRunner[Any] = ThreadPoolTaskRunner(max_workers=_MOST_RELAYS)
         self._stack.enter_context(relays)
         # The client closes first, which frees any thread that still waits for a job.

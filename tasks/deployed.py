@@ -51,6 +51,12 @@ def check_deployable(settings: Settings) -> None:
                 f"A deployed run works in a temporary folder, so its {key} cannot be {place!r}. "
                 f"Set {key} to an absolute path{'' if key == 'suite' else ' or an s3:// URI'}."
             )
+    store, data = (open_storage(place).uri() for place in (settings.store, settings.data))
+    if f"{store}/".startswith(f"{data}/"):
+        raise SettingsError(
+            f"The store {store} is inside the data {data}, so each new version would look like "
+            "new data. Put the store somewhere else."
+        )
 
 
 def places(settings: Settings) -> dict[str, str]:

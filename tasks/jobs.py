@@ -28,7 +28,7 @@ _PERCENT = {"screen": 25, "race": 35, "tune": 45, "select": 75}
 
 
 @step
-def run_job(name: str, work: Callable[[], Record]) -> Record:
+def run_job(name: str, work: Callable[[], Record]) -> Any:
     """The job comes inside a function, which neither Prefect nor Dask takes apart."""
     return work()
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 from uuid import UUID
 
 from prefect import get_run_logger
@@ -37,7 +38,8 @@ class Outcomes:
             if self._progress:
                 update_progress_artifact(self._progress, percent)
             else:
-                self._progress = create_progress_artifact(percent, key=self._key("progress"))
+                created = create_progress_artifact(percent, key=self._key("progress"))
+                self._progress = cast(UUID, created)
 
     def finished(self, publication: Publication) -> None:
         result, validation = RunResult.of(publication), publication.manifest.validation

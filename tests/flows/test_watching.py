@@ -79,7 +79,7 @@ def test_a_marker_completes_only_the_older_files_below_it(poll, tmp_path):
 def test_only_a_run_that_was_cut_short_is_tried_again(poll, tmp_path, state, attempts):
     put(tmp_path / "a.csv", 1)
     for _ in range(attempts):
-        end(poll(), state.fresh_copy(id=uuid.uuid4()))
+        end(poll(), state.fresh_copy())
     assert poll() is None
 
 
@@ -112,6 +112,7 @@ def test_a_bad_file_fails_while_it_is_the_newest_and_is_then_left_out(tmp_path, 
         ([], "--cron, --watch or both"),
         (["--cron", "at three"], "five fields"),
         (["--cron", "0 3 * * *", "--timezone", "Mars"], "Europe/Paris"),
+        (["--watch", "."], "inside the data"),
         (["--watch", "in", "--every", "0"], "more than 0"),
     ],
 )

@@ -58,10 +58,21 @@ def running(module, *arguments, log, **options):
         print(log.read_text(errors="replace")[-6000:])
 
 
+def request(method, url, body=None):
+    """Prefect answers 503 while SQLite is busy, and expects its clients to ask again."""
+
+    def answered():
+        answer = httpx.request(method, url, json=body, timeout=60)
+        return answer.status_code != 503 and answer
+
+    answer = eventually(answered).raise_for_status()
+    return answer.json() if answer.content else None
+
+
 def runs_of(api, deployment):
     """Oldest first."""
     query = {"deployments": {"name": {"any_": [deployment]}}, "sort": "EXPECTED_START_TIME_ASC"}
-    return httpx.post(f"{api}/flow_runs/filter", json=query, timeout=60).json()
+    return request("POST", f"{api}/flow_runs/filter", query)
 
 
 def ended(api, deployment, count):

@@ -17,6 +17,7 @@ from tests.integration.processes import (
     ended,
     eventually,
     free_port,
+    request,
     running,
     runs_of,
 )
@@ -32,8 +33,7 @@ class Site:
         self.store = f"s3://{bucket}/models"
 
     def call(self, method, path, **body):
-        answer = httpx.request(method, self.api + path, json=body or None, timeout=60)
-        return answer.raise_for_status().json() if answer.content else None
+        return request(method, self.api + path, body or None)
 
     def deployment(self, name):
         flow = "wrapsel-watch" if name == "watcher" else "wrapsel-retrain"
@@ -148,12 +148,10 @@ def test_a_notification_makes_one_version_and_its_repeat_none(site):
 def test_a_schedule_fires_and_waits_for_another_deployments_run_of_the_model(site):
     site.upload("nightly.csv", customers().to_csv(index=False))
     parameters = {"data": f"s3://{site.bucket}/nightly.csv", "name": "scheduled"}
-    due = datetime.now(UTC) + timedelta(seconds=12)
+    due = datetime.now(UTC) + timedelta(seconds=20)
     cron = {"cron": f"{due.minute} {due.hour} {due.day} {due.month} * {due.second}"}
     schedule = {"schedule": cron, "parameters": parameters}
-    httpx.post(
-        f"{site.api}{site.deployment('nightly')}/schedules", json=[schedule]
-    ).raise_for_status()
+    request("POST", f"{site.api}{site.deployment('nightly')}/schedules", [schedule])
     eventually(
         lambda: any(run["state_type"] != "SCHEDULED" for run in runs_of(site.api, "nightly"))
     )
@@ -182,16 +180,13 @@ def test_the_automation_marks_a_silent_run_as_crashed(site, tmp_path):
     (path := tmp_path / "automations.yaml").write_text(yaml.safe_dump(shipped))
     prefect("automation", "create", "--from-file", path)
 
-    def beat():
-        event = {
-            "id": str(uuid.uuid4()),
-            "occurred": datetime.now(UTC).isoformat(),
-            "event": "prefect.flow-run.heartbeat",
-            "resource": {"prefect.resource.id": f"prefect.flow-run.{run}"},
-        }
-        httpx.post(f"{site.api}/events", json=[event], timeout=60).raise_for_status()
-
-    beat()
+    heartbeat = {
+        "id": str(uuid.uuid4()),
+        "occurred": datetime.now(UTC).isoformat(),
+        "event": "prefect.flow-run.heartbeat",
+        "resource": {"prefect.resource.id": f"prefect.flow-run.{run}"},
+    }
+    request("POST", f"{site.api}/events", [heartbeat])
     assert site.end_of(run)["type"] == "CRASHED"
     for automation in site.call("POST", "/automations/filter"):
         if automation["name"] == shipped["automations"][0]["name"]:

@@ -2,9 +2,11 @@ import os
 import signal
 from contextlib import suppress
 
+import dask
 import pytest
 from prefect import flow
 
+from tests.integration.processes import free_port
 from wrapsel.errors import DataError, SettingsError, WrapselError
 from wrapsel.settings import Settings
 from wrapsel.tasks.deployed import check_deployable
@@ -24,7 +26,7 @@ def test_only_a_fault_that_may_pass_is_retried(prefect_server, error, tries):
         raise error("no")
 
     with suppress(error):
-        step(failing).with_options(retry_delay_seconds=0)()
+        flow(lambda: step(failing).with_options(retry_delay_seconds=0)(), name="retrying")()
     assert len(calls) == tries
 
 
@@ -48,10 +50,6 @@ def test_dask_without_its_extra_names_the_extra(monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error():
-    import dask
-
-    from tests.integration.processes import free_port
-
     settings = Settings(**TABLE, dask=f"tcp://127.0.0.1:{free_port()}")
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "200ms"}),

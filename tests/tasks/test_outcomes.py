@@ -34,7 +34,7 @@ def artifacts(state):
     own = ArtifactFilterFlowRunId(any_=[state.state_details.flow_run_id])
     with get_client(sync_client=True) as client:
         found = client.read_artifacts(artifact_filter=ArtifactFilter(flow_run_id=own))
-    return {artifact.key.removeprefix("uni-1-"): artifact.data for artifact in found}
+    return {each.key.removeprefix("uni-1-"): each.data for each in found if each.key}
 
 
 def test_markup_in_a_cell_stays_text():

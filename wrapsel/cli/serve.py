@@ -3,7 +3,8 @@
 import math
 import signal
 from argparse import Namespace
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from wrapsel.cli.arguments import settings_from
 from wrapsel.errors import SettingsError
@@ -17,13 +18,23 @@ def serve(arguments: Namespace) -> None:
     if arguments.cron and arguments.newest:
         raise SettingsError("A scheduled run reads all of its data. Leave out --newest or --cron.")
     settings = settings_from(arguments, data=arguments.watch)
-    # Both end the command cleanly, also when a script's `&` has set SIGINT to be ignored.
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with _until_stopped():
         from wrapsel.flows.serving import Watch, serve_model
 
         watch = arguments.watch and Watch(
             arguments.watch, arguments.every, arguments.quiet, arguments.marker, arguments.newest
         )
         serve_model(settings, arguments.cron, arguments.timezone, watch, arguments.port)
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Either signal ends the command cleanly, also when a script's `&` has SIGINT ignored."""
+    stops = (signal.SIGTERM, signal.SIGINT)
+    before = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
