@@ -50,6 +50,7 @@ def main() -> None:
     given = parser.parse_args()
     logger = logging.getLogger("wrapsel")
     logger.setLevel(logging.INFO)
+    logger.propagate = False
     logger.addHandler(stages := Stages())
     X, y = make_classification(given.rows, given.columns, n_informative=5, random_state=0)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
