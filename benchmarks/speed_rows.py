@@ -81,14 +81,19 @@ def sklearn_genetic_opt(row, n_jobs):
     )
 
 
-def abess(row, n_jobs):
+def abess(row, n_jobs, sizes=None):
     from abess import linear
 
     kind = linear.LogisticRegression if is_classifier(row.model) else linear.LinearRegression
-    return kind(cv=5, thread=max(n_jobs, 0))
+    return kind(cv=5, thread=max(n_jobs, 0), support_size=sizes)
+
+
+def abess_as_small(row, n_jobs):
+    return abess(row, n_jobs, sizes=range(row.kept + 1))
 
 
 PEER_NAMES = {
+    abess_as_small: "abess, 5-fold search up to that size",
     scikit_learn: "scikit-learn",
     scikit_learn_rfecv: "scikit-learn",
     mlxtend: "mlxtend",
@@ -150,6 +155,10 @@ ROWS = [
         **_RACING),
     Row("refit", "forward, tree of depth 4, no shortcuts", TREE, (2000, 30), 1, scikit_learn, 4,
         **_AUC),
+    Row("abess-ols-capped", "forward, least squares", _OLS, (5000, 100), 2, abess_as_small, 10,
+        check="held-out"),
+    Row("abess-logistic-capped", "forward, logistic, AUC", _LOGISTIC, (2000, 100), 2,
+        abess_as_small, 8, check="held-out", **_AUC),
     Row("abess-ols", "forward, least squares", _OLS, (5000, 100), 2, abess, 10, check="held-out"),
     Row("abess-ols-sized", "forward while it gains, least squares", _OLS, (5000, 100), 2, abess,
         **_OWN_SIZE),

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from wrapsel.search.elimination import eliminate, schedule
+from wrapsel.search.elimination import Path, schedule
 from wrapsel.search.exhaustive import count_subsets, exhaustive_search
 from wrapsel.search.genetic import Breeding, genetic_search
 from wrapsel.search.racing import Racer
@@ -94,8 +94,10 @@ def test_a_size_penalty_prunes_features_that_earn_less():
 
 def test_elimination_follows_any_schedule_and_spares_required_features():
     importance = Scripted([0, 5, 1, 4, 2, 3]).importance
-    path = eliminate(importance, tuple(range(6)), [6, 3, 2], required=(0,))
-    assert list(path) == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
+    path = Path([tuple(range(6))], required=(0,))
+    for size in (3, 2):
+        path.shrink(size, importance(path.subsets[-1], None))
+    assert path.subsets == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
 
 
 @pytest.mark.parametrize(("n", "smallest"), [(1, 1), (2, 1), (100, 1), (100, 30), (20_000, 5)])

@@ -141,7 +141,8 @@ class AutoSelector(TableSelector, BaseEstimator):
         self.features_ = selection.ranking
         self.metric_ = study.metric.name
         self.estimator_ = build(
-            selection.model, study.shape(study.rows(FINAL), study.seed("model"))
+            selection.model,
+            study.shape(study.rows(FINAL), study.seed("model"), len(self.features_)),
         )
         self.nested_score_ = nested.score if nested else None
         self.nested_interval_ = (nested.low, nested.high) if nested else None

@@ -44,6 +44,7 @@ class Shape:
     rows: int
     seed: int = 0
     smallest_class: int = 3
+    features: int = 1
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,9 @@ def _bare(model: ModelSummary, shape: Shape) -> Any:
         params = family.defaults(shape) | model.params
     else:
         kind, params = _imported(model.name), dict(model.params)
+    if model.name == "svm" and "sharpness" in params:
+        # A multiple of the usual gamma, which stays right as the number of features changes.
+        params.setdefault("gamma", params.pop("sharpness") / shape.features)
     if model.name == "knn":
         params["n_neighbors"] = min(params["n_neighbors"], max(1, shape.rows // 2))
     try:

@@ -25,7 +25,7 @@ def strengthened(model: ModelSummary, fixed: set[str]) -> ModelSummary:
         params.setdefault("n_estimators", 200)
     elif model.name == "boosting" and not fixed & {"max_iter", "learning_rate"}:
         params["max_iter"] = 4 * params.get("max_iter", 100)
-        params["learning_rate"] = params.get("learning_rate", 0.1) / 3
+        params["learning_rate"] = round(params.get("learning_rate", 0.1) / 3, 6)
     return ModelSummary(name=model.name, params=params)
 
 
@@ -37,7 +37,7 @@ def _built_in(family: str, shape: Shape) -> list[Params]:
     if family == "knn":
         return [{"n_neighbors": 10}, {"n_neighbors": 40, "weights": "uniform"}]
     if family == "svm":
-        return [{"C": 3.0}, {"C": 0.5}, {"C": 20.0}]
+        return [{"C": 3.0}, {"C": 0.5}, {"C": 20.0}, {"C": 2.0, "sharpness": 6.0}]
     if family == "boosting":
         shallow = {"max_leaf_nodes": 5, "max_iter": 50, "learning_rate": 0.1}
         middling = {"max_leaf_nodes": 10, "max_iter": 70, "learning_rate": 0.15}

@@ -46,6 +46,11 @@ class Scorer(Objective, Protocol):
         """The cause of the first NaN score, if an exception was."""
         ...
 
+    @property
+    def remembers_fits(self) -> bool:
+        """Whether subsets that `importance` fitted are cheapest to score later, in one batch."""
+        ...
+
     def importance(self, subset: Subset, fold: int | None) -> FloatArray:
         """See `Importance`. Squared coefficients, summed over classes and a feature's columns."""
         ...

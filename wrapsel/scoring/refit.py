@@ -21,6 +21,7 @@ class RefitScorer:
     """Fits a clone of the estimator for each subset and fold."""
 
     name = "refit"
+    remembers_fits = False
 
     def __init__(self, problem: Problem, reason: str = "") -> None:
         self.problem = problem

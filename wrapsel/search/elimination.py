@@ -1,12 +1,13 @@
 """Recursive elimination: drop the least important features, and ask again."""
 
-from collections.abc import Iterator, Sequence
+import math
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from wrapsel.errors import DataError
-from wrapsel.records.objective import FloatArray, Importance, Subset
+from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.search.ties import weakest_first
 
 _HALVE_ABOVE = 32
@@ -46,30 +47,14 @@ class Path:
 
     def shrink(self, size: int, importances: FloatArray | None = None) -> None:
         """Add the next subset. Without new importances, or if their fit failed, use the last."""
-        if importances is None or np.isnan(importances).all():
+        if importances is None or (math.isnan(importances[0]) and np.isnan(importances).all()):
             importances = self._importances
         if importances is None:
             raise NoRankingError("The estimator fails on all the columns together.")
-        features = np.array(self.subsets[-1])
-        order = weakest_first(importances)
+        subset, order = self.subsets[-1], weakest_first(importances)
         if self.required:
-            order = order[~np.isin(features[order], self.required)]
-        kept = np.ones(len(features), dtype=bool)
-        kept[order[: len(features) - size]] = False
+            order = order[~np.isin(np.array(subset)[order], self.required)]
+        kept = np.ones(len(subset), dtype=bool)
+        kept[order[: len(subset) - size]] = False
         self._importances = importances[kept]
-        self.subsets.append(tuple(features[kept].tolist()))
-
-
-def eliminate(
-    importance: Importance,
-    start: Subset,
-    sizes: Sequence[int],
-    fold: int | None = None,
-    required: Subset = (),
-) -> Iterator[Subset]:
-    """The subset at each of the descending `sizes`. `required` features are never dropped."""
-    path = Path([tuple(start)], fold, required)
-    for size in sizes:
-        if size < len(path.subsets[-1]):
-            path.shrink(size, importance(path.subsets[-1], fold))
-        yield path.subsets[-1]
+        self.subsets.append(tuple(compress(subset, kept.tolist())))

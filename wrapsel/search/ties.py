@@ -48,9 +48,9 @@ def weakest_first(importances: FloatArray) -> IntArray:
 
 
 def _ascending(values: FloatArray, scales: FloatArray) -> IntArray:
-    order = np.argsort(values, kind="stable")
+    order = values.argsort(kind="stable")
     ordered = values[order]
     tied = ordered[1:] - ordered[:-1] <= ROUNDING * scales[order[1:]]
-    if not tied.any():
+    if not np.count_nonzero(tied):
         return order
     return order[np.lexsort((order, np.concatenate([[0], np.cumsum(~tied)])))]

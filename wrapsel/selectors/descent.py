@@ -62,6 +62,11 @@ def _advance(path: Path, visit: FloatArray, below: int | None) -> None:
 
 
 def _walk(scorer: Scorer, path: Path, sizes: Sequence[int]) -> Path:
+    if scorer.remembers_fits and path.fold is not None:
+        for below in sizes[1:]:
+            path.shrink(below, scorer.importance(path.subsets[-1], path.fold))
+        path.scores = scorer.score(path.subsets, folds=[path.fold])[:, 0].tolist()
+        return path
     for below in [*sizes[1:], None]:
         _advance(path, _visit(scorer, path.subsets[-1], path.fold, below is not None), below)
     return path

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from wrapsel.models.encoding import encode, numeric_steps, outcome_matrix
-from wrapsel.models.families import build, split_gains, uses_one_hot
+from wrapsel.models.families import Shape, build, split_gains, uses_one_hot
 from wrapsel.models.metric import Predictions
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
@@ -36,11 +36,11 @@ class Bench:
         return next((f"{type(error).__name__}: {error}" for error in errors if error), "")
 
     def score(self, model: ModelSummary, subset: Sequence[int]) -> float:
-        return float(self._scorer(model).score([self._local(subset)], folds=[0])[0, 0])
+        return float(self._scorer(model, len(subset)).score([self._local(subset)], folds=[0])[0, 0])
 
     def rank(self, model: ModelSummary, subset: Sequence[int]) -> list[int]:
         """The subset, most important first. Ties keep their order."""
-        weight = np.nan_to_num(self._scorer(model).importance(self._local(subset), 0))
+        weight = np.nan_to_num(self._scorer(model, len(subset)).importance(self._local(subset), 0))
         by_feature = dict(zip(sorted(subset), weight, strict=True))
         return sorted(subset, key=lambda feature: -by_feature[feature])
 
@@ -50,7 +50,7 @@ class Bench:
         matrix, blocks = self._matrix(model)
         chosen = matrix[:, np.concatenate([blocks[at] for at in self._local(subset)])]
         options = {} if study.weights is None else {"sample_weight": study.weights[train]}
-        fitted = build(model, study.shape(train, self._seed))
+        fitted = build(model, study.shape(train, self._seed, len(subset)))
         fitted.fit(chosen[: len(train)], study.y[train], **options)
         return study.metric.predict(fitted, chosen[len(train) :])
 
@@ -64,15 +64,15 @@ class Bench:
             self._encoded[one_hot] = encoded(self._study, self._split, features, one_hot, True)
         return self._encoded[one_hot]
 
-    def _scorer(self, model: ModelSummary) -> Scorer:
-        key = repr(model)
+    def _scorer(self, model: ModelSummary, size: int) -> Scorer:
+        key = repr((model, size if model.name == "svm" else None))
         if key not in self._scorers:
             study, (train, test) = self._study, self._split
             rows = np.concatenate([train, test])
             scoring = scoring_for(study, [self._split])
             matrix, blocks = self._matrix(model)
             problem = Problem(
-                estimator_for(study, model, train, self._seed, scoring),
+                estimator_for(study, model, study.shape(train, self._seed, size), scoring),
                 matrix,
                 study.y[rows],
                 [Fold(np.arange(len(train)), np.arange(len(train), len(rows)))],
@@ -115,12 +115,10 @@ def scoring_for(study: Study, folds: Sequence[Fold]) -> Any:
     return study.metric.name if complete else study.metric
 
 
-def estimator_for(
-    study: Study, model: ModelSummary, rows: IntArray, seed: int, scoring: Any
-) -> Any:
+def estimator_for(study: Study, model: ModelSummary, shape: Shape, scoring: Any) -> Any:
     """Calibration triples the cost of a fit, so it is done only if the metric needs it."""
     probabilities = study.metric.needs_probabilities or not isinstance(scoring, str)
-    return build(model, study.shape(rows, seed), probabilities)
+    return build(model, shape, probabilities)
 
 
 def behind_scaler(estimator: Any) -> Pipeline:

@@ -92,12 +92,9 @@ class Study:
         entropy = [self.settings.seed, part - FINAL, *job.encode()]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
 
-    def shape(self, rows: IntArray, seed: int = 0) -> Shape:
-        if self.task == "regression":
-            return Shape(self.task, len(rows), seed)
-        return Shape(
-            self.task, len(rows), seed, np.unique(self.y[rows], return_counts=True)[1].min()
-        )
+    def shape(self, rows: IntArray, seed: int = 0, features: int = 1) -> Shape:
+        sizes = np.unique(self.y[rows], return_counts=True)[1] if self.metric.n_classes else [0]
+        return Shape(self.task, len(rows), seed, int(min(sizes)), features)
 
     def weights_of(self, rows: IntArray) -> FloatArray | None:
         return None if self.weights is None else self.weights[rows]

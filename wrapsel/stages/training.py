@@ -66,7 +66,9 @@ class Training:
         """A `portable` pipeline also reads the file's own spellings, which makes it slower."""
         table, study = self.table, self.study
         smallest = study.shape(np.arange(len(study.y))).smallest_class
-        estimator = build(model, Shape(study.task, len(rows), study.seed("model"), smallest))
+        estimator = build(
+            model, Shape(study.task, len(rows), study.seed("model"), smallest, len(columns))
+        )
         frame, target = table.frame[list(columns)].iloc[rows], table.target.iloc[rows]
         weights = weights_of(table, self.roles, rows)
         stated = {name: table.schema.columns[name] for name in columns}

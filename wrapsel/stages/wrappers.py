@@ -143,7 +143,9 @@ def search(
     limit = study.settings.max_cost
     selector = _selector(study, method, model, sizes, len(features), seed)
     selector.set_params(
-        estimator=behind_scaler(estimator_for(study, model, folds[0].train, seed, scoring)),
+        estimator=behind_scaler(
+            estimator_for(study, model, study.shape(folds[0].train, seed, sizes[1]), scoring)
+        ),
         feature_groups=[
             np.flatnonzero(owners == at).tolist()
             for at, block in zip(features, blocks, strict=True)

@@ -26,6 +26,7 @@ class FastScorer(ABC):
     """Subclasses raise `Unsupported` when built, or answer NaN later, to defer to refitting."""
 
     name: str
+    remembers_fits = False
 
     def __init__(self, problem: Problem, model: Any) -> None:
         self.problem = problem

@@ -12,17 +12,26 @@ def factor(matrix: FloatArray, size: int, floors: FloatArray) -> bool:
 
     False if a pivot does not exceed its floor.
     """
-    for row in range(np.uintp(size)):
-        for column in range(np.uintp(row + 1)):
-            rest = matrix[row, column]
-            for inner in range(np.uintp(column)):
-                rest -= matrix[row, inner] * matrix[column, inner]
-            if column < row:
-                matrix[row, column] = rest * matrix[column, column]
-            elif rest > floors[row]:
-                matrix[row, row] = 1 / np.sqrt(rest)
-            else:
-                return False
+    for column in range(size):
+        at, rest = np.uintp(column), matrix[column, column]
+        for inner in range(at):
+            rest -= matrix[at, inner] ** 2
+        if not rest > floors[column]:
+            return False
+        scale = matrix[at, at] = 1 / np.sqrt(rest)
+        # Four rows at a time: their sums share loads, and do not wait for each other.
+        for row in range(column + 1, size, 4):
+            r0, r1 = np.uintp(row), np.uintp(min(row + 1, size - 1))
+            r2, r3 = np.uintp(min(row + 2, size - 1)), np.uintp(min(row + 3, size - 1))
+            s0, s1, s2, s3 = matrix[r0, at], matrix[r1, at], matrix[r2, at], matrix[r3, at]
+            for inner in range(at):
+                shared = matrix[at, inner]
+                s0 -= matrix[r0, inner] * shared
+                s1 -= matrix[r1, inner] * shared
+                s2 -= matrix[r2, inner] * shared
+                s3 -= matrix[r3, inner] * shared
+            matrix[r0, at], matrix[r1, at] = s0 * scale, s1 * scale
+            matrix[r2, at], matrix[r3, at] = s2 * scale, s3 * scale
     return True
 
 

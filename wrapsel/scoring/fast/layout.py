@@ -55,6 +55,8 @@ class Layout:
         return Ragged(self._columns[offsets + np.arange(starts[-1])], starts)
 
     def columns(self, features: Sequence[int]) -> IntArray:
+        if self.widest == 1:
+            return self._columns[np.fromiter(features, np.intp, len(features))]
         return self.each(features).columns
 
     def subsets(self, batch: Batch) -> Ragged:

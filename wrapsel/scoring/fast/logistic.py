@@ -72,6 +72,8 @@ class LogisticScorer(FastScorer):
         self._folds: dict[int | None, LogisticFold] = {}
         anchor_cells = 2 * outputs * self.table.n_rows * len(self.table.folds)
         self._keeps_anchors = anchor_cells < max(4 * WORK_CELLS, self.table.X.size // 2)
+        self.remembers_fits = self._designs.keeps_all and self.table.n_columns <= self._most_columns
+        self._remembered: dict[tuple[int | None, bytes], FloatArray] = {}
 
     def _can_train(self, fold: int | None) -> bool:
         if not super()._can_train(fold):
@@ -123,10 +125,12 @@ class LogisticScorer(FastScorer):
         if isinstance(batch, Moves):
             centre = stored = self.table.layout.columns(batch.parent)
             design = self._designs.get(fold, np.append(centre, subsets.columns))
-        elif len(batch) == 1:
+        elif len(batch) == 1 or (fold, subsets.at(0).tobytes()) in self._remembered:
             design = self._designs.get(fold, subsets.columns)
-            logits = np.empty((1, len(self._norm), design.test.shape[1]))
-            logits[0] = state.logits_alone(design, subsets.columns)
+            logits = np.empty((len(batch), len(self._norm), design.test.shape[1]))
+            for at, columns in enumerate(map(subsets.at, range(len(batch)))):
+                known = self._remembered.pop((fold, columns.tobytes()), None)
+                logits[at] = state.logits_alone(design, columns) if known is None else known
             return logits
         else:
             design = self._designs.get(fold, subsets.columns)
@@ -144,6 +148,10 @@ class LogisticScorer(FastScorer):
         fit = state.follow(self._designs.get(fold, columns), columns)
         if fit is None:
             return None
+        if self.remembers_fits and fold is not None:
+            self._remembered[fold, columns.tobytes()] = fit.logits
+        if len(self._norm) == 1:
+            return fit.beta[state.n_intercepts :] ** 2
         beta = fit.beta.reshape(-1, len(self._norm))[state.n_intercepts :]
         return (beta @ self._norm * beta).sum(axis=1)
 

@@ -60,7 +60,7 @@ class LogisticFold:
         self._wasted_passes += max(0, fit.passes - _PASSES_WITH_FRESH_ANCHOR)
         slots = self._anchor.slots[self._names(design, columns)] if self._anchor else None
         is_stale = self._wasted_passes > 4 + len(fit.beta) // 2
-        if self._anchor is None or slots is None or is_stale or slots.min() < 0:
+        if self._anchor is None or slots is None or is_stale or slots[slots.argmin()] < 0:
             self.anchor_at(design, fit, columns)
             return fit
         beta = np.zeros((len(self._anchor.pull) // len(self._penalty), len(self._penalty)))
