@@ -88,7 +88,7 @@ def _run(settings: Settings, outcomes: Outcomes, data_state: str | None) -> Publ
         saved = None if settings.dry_run else registry.checkpoints(run_key(table.digest, settings))
         scope = repr(training.division.identity)
         jobs = MappedJobs(*executor.serving(training.study), saved, scope, outcomes.advance)
-        selection = Search(training.study, jobs, live.ranking if live else ()).run()
+        selection = Search(training.study, jobs, inspection.incumbent).run()
     seconds |= selection.seconds
     with _timed(seconds, "fit"):
         final = steps.fit_final(_whole(training), _whole(selection))

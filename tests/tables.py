@@ -42,7 +42,7 @@ def selected(frame, folder, live=None, nested=True, **settings):
     search = Search(
         training.study,
         lambda jobs: [job(training.study) for job in jobs],
-        live.ranking if live else (),
+        training.inspection.incumbent,
     )
     return training, search.run(nested)
 

@@ -143,3 +143,8 @@ def test_a_twin_of_a_live_column_does_not_replace_it(tmp_path):
     published(frame[:1500], tmp_path, exclude="income")
     second = published(frame[:3000], tmp_path, method="forward")
     assert set(second.manifest.features) == {"twin", "age", "plan"}
+
+
+def test_a_new_size_rule_is_not_overruled_by_the_live_columns(tmp_path):
+    published(TABLE[:1500], tmp_path)
+    assert len(published(TABLE[:1500], tmp_path, share=0.75).manifest.features) == 1

@@ -39,6 +39,12 @@ def claimed_run(catalog: Catalog, claim: Claim, pointer: Pointer) -> Run | None:
     )
 
 
+def same_run_reason(manifest: Manifest) -> str:
+    verdict = manifest.verdict
+    outcome = f" It was rejected: {verdict.reason}" if verdict and not verdict.promote else ""
+    return f"Version {manifest.version} was made from the same data, settings and code.{outcome}"
+
+
 class Publisher:
     """One run's publish."""
 
@@ -168,8 +174,7 @@ class Publisher:
         return self._unchanged(manifest)
 
     def _unchanged(self, manifest: Manifest) -> Publication:
-        reason = f"Version {manifest.version} was made from the same data, settings and code."
-        return self._finish(manifest, "unchanged", reason)
+        return self._finish(manifest, "unchanged", same_run_reason(manifest))
 
     def _finish(self, manifest: Manifest, status: Status, reason: str) -> Publication:
         if manifest.version != self._own_version:

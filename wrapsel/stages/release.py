@@ -13,6 +13,7 @@ from wrapsel.models.families import FAMILIES
 from wrapsel.models.levels import MISSING
 from wrapsel.records.manifest import Manifest, ModelSummary, Source, SplitSummary
 from wrapsel.records.store import Publication
+from wrapsel.registry.publishing import same_run_reason
 from wrapsel.registry.registry import Registry
 from wrapsel.registry.trust import check_storable
 from wrapsel.report.page import render_report
@@ -53,11 +54,8 @@ def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publi
     run = registry.find_run(run_key(table.digest, settings))
     if run is None or not run.settled:
         return None
-    version = run.manifest.version
-    reason = f"Version {version} was made from the same data, settings and code."
-    return Publication(
-        status="unchanged", reason=reason, manifest=run.manifest, uri=registry.uri(version)
-    )
+    reason, uri = same_run_reason(run.manifest), registry.uri(run.manifest.version)
+    return Publication(status="unchanged", reason=reason, manifest=run.manifest, uri=uri)
 
 
 def fit_final(training: Training, selection: Selection) -> Fitted:

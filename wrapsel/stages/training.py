@@ -37,6 +37,8 @@ class Inspection:
     excluded: dict[str, str]
     drift: tuple[Drift, ...] = ()
     division: Division | None = None
+    incumbent: tuple[str, ...] = ()
+    """The live version's columns, which the search should keep if it can."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,14 @@ def inspect(table: Table, settings: Settings, live: Manifest | None = None) -> I
     )
     excluded, problems = guard(table, division.train, roles, settings)
     validation = validation.model_copy(update={"problems": tuple(problems)})
-    return Inspection(validation, excluded, tuple(drift), division)
+    return Inspection(validation, excluded, tuple(drift), division, _incumbent(live, settings))
+
+
+def _incumbent(live: Manifest | None, settings: Settings) -> tuple[str, ...]:
+    """None where the user has since asked another question, or for another trade of size."""
+    asked = settings.model_dump(mode="json", include={"metric", "n_features", "tolerance", "share"})
+    same = live and all(live.settings.get(key) == value for key, value in asked.items())
+    return live.ranking if live and same else ()
 
 
 def prepare(table: Table, settings: Settings, inspection: Inspection) -> Training:
