@@ -13,10 +13,11 @@ from wrapsel.stages.study import Study
 
 # The score that may be given up for a smaller subset, in metric units: one paired standard
 # error, but within these bounds, so that a noisy table does not give score away.
-_TOLERANCE = (0.003, 0.005)
+_TOLERANCE = (0.005, 0.008)
+_MOST_LUCK = 0.003
 # A subset that every fold chose, and that holds every significant feature, is probably the whole
 # truth. Adding to it must gain two standard errors, within these bounds.
-_SETTLED_TOLERANCE = (0.008, 0.015)
+_SETTLED_TOLERANCE = (0.01, 0.015)
 # Standard errors by which a subset must lead all columns, less a part that is let pass.
 _DOUBT = 2
 _HARMLESS_DOUBT = 0.02
@@ -48,10 +49,14 @@ def winner(
     if study.is_small and choices[0].point.fold_subsets:
         choices = _credible(choices, unit, study.inner_repeats)
     best = best_of(choices)
-    bar = best.point.mean - min(_luck(best, choices), _TOLERANCE[0] * unit)
+    bar = best.point.mean - min(_luck(best, choices), _MOST_LUCK * unit)
+    # The cap protects a gain over no features. Without a clear one, there is nothing to protect.
+    has_skill = best.point.mean - null_score > paired_error(best.point.scores, 0)
 
     def as_good(point: Point) -> bool:
         noise = paired_error(best.point.scores, point.scores) / unit
+        if not has_skill:
+            return bool(point.mean >= bar - max(noise, _TOLERANCE[0]) * unit)
         chosen = {frozenset(subset) for subset in (*point.fold_subsets, point.subset)}
         if point.fold_subsets and len(chosen) == 1 and set(significant) <= set(point.subset):
             return bool(point.mean >= bar - np.clip(2 * noise, *_SETTLED_TOLERANCE) * unit)

@@ -1,6 +1,5 @@
 """What to try, from the table's shape alone, so that a run repeats."""
 
-import math
 from dataclasses import dataclass
 
 from wrapsel.errors import SettingsError
@@ -21,6 +20,8 @@ _BOOSTED_ROWS = 300
 # Forward search picks this deep among this many of the screened features.
 _FORWARD_POOL = 150
 _FORWARD_DEPTH = 30
+# From more features than this, distances say too little for a search by neighbours.
+_WIDEST_BY_DISTANCE = 50
 # How many features reach a named method when the `screen` setting is not given.
 _WIDE_SEARCH = 100
 _NARROW_SEARCH = 40
@@ -112,12 +113,14 @@ def walk_sizes(study: Study, start: int) -> tuple[int, ...]:
     low, high = size_limits(study)
     sizes = [max(start, low)]
     while (size := sizes[-1]) > low:
-        smaller = size // 2 if size > 400 else math.floor(size * (0.67 if size > 30 else 0.8))
+        smaller = (
+            size // 2 if size > 400 else min(size - 1, round(size * (0.67 if size > 30 else 0.8)))
+        )
         sizes.append(max(smaller, high if size > high else low))
     return tuple(sizes)
 
 
-def routes(study: Study, family: str) -> list[tuple[Route, ModelSummary | None]]:
+def routes(study: Study, family: str, start: int) -> list[tuple[Route, ModelSummary | None]]:
     """The searches that suit a family, each with the estimator it ranks by (None: the model)."""
     named = study.settings.estimator
     estimator = summary(named) if named and study.settings.model else None
@@ -125,10 +128,19 @@ def routes(study: Study, family: str) -> list[tuple[Route, ModelSummary | None]]
     if family in ("svm", "knn"):
         # Both go by distance, and only neighbours can be searched without refitting.
         by_distance = ModelSummary(name="knn", params={"n_neighbors": 10})
-        return [("backward", by_distance)] if study.weights is None else [("filters", None)]
+        if start <= _WIDEST_BY_DISTANCE and study.weights is None:
+            return [("backward", by_distance)]
+        return [("elimination", _ranker(study, start))]
     if family == "linear" and study.metric.n_classes <= 2:
         return [("elimination", estimator), ("forward", estimator)]
     return [("elimination", estimator)]
+
+
+def _ranker(study: Study, start: int) -> ModelSummary:
+    """A model that has importances, to eliminate for one that has none."""
+    boosts = "boosting" in _families(study) and start <= _affordable(study, "boosting")
+    model = ModelSummary(name="boosting" if boosts else "linear")
+    return variants(model, study.shape(study.rows(FINAL)), {})[0]
 
 
 def reach(route: Route, start: int, smallest: int) -> tuple[int, int]:
@@ -170,6 +182,12 @@ def _families(study: Study) -> list[str]:
 
 
 def _widest(study: Study, family: str) -> int:
+    named = study.settings.model or study.settings.estimator
+    widest = len(study.features) if named else _affordable(study, family)
+    return min(widest, study.settings.screen or widest)
+
+
+def _affordable(study: Study, family: str) -> int:
     """Each bound holds one fit to about a second."""
     rows, classes = len(study.y), study.metric.n_classes
     bounds = {
@@ -178,6 +196,4 @@ def _widest(study: Study, family: str) -> int:
         "svm": 1_500_000_000 // rows**2,
         "knn": 40,
     }
-    named = study.settings.model or study.settings.estimator
-    widest = len(study.features) if named else max(40, bounds.get(family, len(study.features)))
-    return min(widest, study.settings.screen or widest)
+    return max(40, bounds.get(family, len(study.features)))

@@ -153,7 +153,7 @@ class Search:
         jobs: list[Job[Curve]] = []
         for leader in part.leaders:
             start, unit = self._start_size(part, leader), self._unit(part, leader)
-            for route, estimator in plan.routes(self._study, leader.model.name):
+            for route, estimator in plan.routes(self._study, leader.model.name, start):
                 pool, largest = plan.reach(route, start, self._sizes[0])
                 orders = tuple(order[:pool] for order in part.screen.orders)
                 sizes = plan.walk_sizes(self._study, min(largest, len(orders[-1])))
