@@ -135,6 +135,7 @@ class SearchSettings(_Frozen):
     criterion: Literal["p-value", "aic", "bic"] = Field(
         default="bic", description="for method stepwise"
     )
+    max_subsets: PositiveInt = Field(default=100_000, description="limit of method exhaustive")
     racing: bool = Field(default=False, description="race the candidates of a sequential search")
     column_groups: dict[str, Names] = Field(
         default={}, description="columns that stay or go together"

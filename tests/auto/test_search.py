@@ -112,6 +112,13 @@ def test_keeping_every_column_is_a_valid_answer(tmp_path):
     assert selected(frame, tmp_path, nested=False, target="y")[1].features == list("abcd")
 
 
+def test_a_small_effect_is_kept_when_it_is_most_of_the_error_left(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(500, 4)), columns=list("abcd"))
+    frame["y"] = 10 * frame["a"] + 0.6 * frame["b"] + random.normal(0, 0.2, 500)
+    assert selected(frame, tmp_path, nested=False, target="y")[1].features == ["a", "b"]
+
+
 def test_the_default_finds_a_pair_that_matters_only_together(tmp_path):
     random = np.random.default_rng(3)
     frame = pd.DataFrame(random.normal(size=(700, 150)).round(3)).add_prefix("c")
@@ -175,6 +182,7 @@ def test_a_class_too_rare_for_every_fold_does_not_break_the_run(tmp_path, metric
         ({"model": {"name": "linear", "params": {"C": -1}}}, "'C' parameter"),
         ({"model": {"name": "linear", "params": {"C": -1}}, "method": "forward"}, "'C' parameter"),
         ({"n_features": 40}, "8 usable"),
+        ({"method": "exhaustive", "max_subsets": 200}, "255 subsets"),
         ({"positive": "perhaps"}, "not one of the labels"),
         ({"metric": "r2"}, "roc_auc"),
     ],

@@ -15,6 +15,9 @@ from wrapsel.stages.study import Study
 # error, but within these bounds, so that a noisy table does not give score away.
 _TOLERANCE = (0.005, 0.008)
 _MOST_LUCK = 0.003
+# This close to a score of 1, tolerances shrink with the error left, or they would multiply it.
+_NEARLY_PERFECT = 0.03
+_LEAST_UNIT = 0.1
 # A subset that every fold chose, and that holds every significant feature, is probably the whole
 # truth. Adding to it must gain two standard errors, within these bounds.
 _SETTLED_TOLERANCE = (0.01, 0.015)
@@ -49,6 +52,8 @@ def winner(
     if study.is_small and choices[0].point.fold_subsets:
         choices = _credible(choices, unit, study.inner_repeats)
     best = best_of(choices)
+    if best.point.mean > 1 - _NEARLY_PERFECT and unit == 1:
+        unit = max(_LEAST_UNIT, (1 - best.point.mean) / _NEARLY_PERFECT)
     bar = best.point.mean - min(_luck(best, choices), _MOST_LUCK * unit)
     # The cap protects a gain over no features. Without a clear one, there is nothing to protect.
     has_skill = best.point.mean - null_score > paired_error(best.point.scores, 0)

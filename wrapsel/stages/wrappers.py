@@ -177,7 +177,9 @@ def _selector(
     if method == "genetic":
         return GeneticSelector(None, n_features_to_select=wanted, random_state=seed)
     if method == "exhaustive":
-        return ExhaustiveSelector(None, n_features_to_select=wanted)
+        return ExhaustiveSelector(
+            None, n_features_to_select=wanted, max_subsets=settings.max_subsets
+        )
     if method == "stepwise":
         return StepwiseSelector(None, n_features_to_select=wanted, criterion=settings.criterion)
     return SequentialFeatureSelector(
