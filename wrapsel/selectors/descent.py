@@ -63,8 +63,8 @@ def _advance(path: Path, visit: FloatArray, below: int | None) -> None:
 
 def _walk(scorer: Scorer, path: Path, sizes: Sequence[int]) -> Path:
     if scorer.remembers_fits and path.fold is not None:
-        for below in sizes[1:]:
-            path.shrink(below, scorer.importance(path.subsets[-1], path.fold))
+        for size in sizes[1:]:
+            path.shrink(size, scorer.importance(path.subsets[-1], path.fold))
         path.scores = scorer.score(path.subsets, folds=[path.fold])[:, 0].tolist()
         return path
     for below in [*sizes[1:], None]:
