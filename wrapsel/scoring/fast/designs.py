@@ -57,21 +57,25 @@ class Designs:
         table = self._table
         n_test = max(len(table.folds[fold].test) for fold in folds)
         size = WORK_CELLS // (4 * n_test * cells_per_row)
-        width = table.n_columns
+        width, wanted = table.n_columns, None
         if isinstance(batch, Moves):
             size = min(size, WORK_CELLS // (len(batch.parent) + 1))
             width = len(table.layout.columns(batch.parent))
             if batch.adding and not self.keeps_all:
-                size = min(size, 2 * WORK_CELLS // (table.n_rows * table.layout.widest))
-                width += max(1, size) * table.layout.widest
+                # One pass over the table reads every candidate; a pass for each few would
+                # fetch the same cache lines again and again.
+                wanted = table.layout.columns([*batch.parent, *batch.features])
+                width = len(wanted)
         if len(batch) * table.n_rows < _LEAST_THREADED_CELLS:
             workers = 1
         elif not self.keeps_all:
-            workers = min(workers, max(_KEPT_CELLS, table.X.nbytes // 8) // (width * table.n_rows))
+            workers = min(workers, max(_KEPT_CELLS, 2 * table.X.size) // (width * table.n_rows))
 
         def one_fold(fold: int) -> FloatArray:
             scores = np.empty(len(batch))
             done = 0
+            if wanted is not None:
+                self.get(fold, wanted)
             for piece in pieces(batch, size):
                 scores[done : done + len(piece)] = score(piece, fold)
                 done += len(piece)

@@ -149,11 +149,14 @@ def _rate(family: str, average: str | int, labels: IntArray, truth: Truth) -> Fl
 
 
 def _area(roc: bool, label: int, scores: FloatArray, truth: Truth) -> FloatArray:
-    from wrapsel.scoring.fast.ranking import curve_areas
+    from wrapsel.scoring.fast.ranking import curve_areas, sorted_side
 
-    scores = np.ascontiguousarray(scores, dtype=float)
-    positive = truth.weights * (truth.y == label)
-    return curve_areas(scores, scores.argsort(), positive, truth.weights - positive, roc)
+    scores = np.asarray(scores, dtype=float)
+    sides = (np.flatnonzero(truth.y == label), np.flatnonzero(truth.y != label))
+    positives, negatives = (
+        sorted_side(scores.take(rows, axis=1), truth.weights[rows]) for rows in sides
+    )
+    return curve_areas(*positives, *negatives, roc)
 
 
 def _binary_area(roc: bool, label: int, verdicts: Verdicts, truth: Truth) -> FloatArray:

@@ -2,32 +2,56 @@
 
 import numpy as np
 
-from wrapsel.records.objective import FloatArray, IntArray
+from wrapsel.records.objective import FloatArray
 from wrapsel.scoring.fast.jit import exact_kernel
+
+
+def sorted_side(scores: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """One side's scores, each row sorted upwards, and the weights in that order.
+
+    Equal weights need no order, so one row serves all, and the far quicker plain sort does.
+    """
+    if not np.ptp(weights):
+        scores.sort()
+        return scores, weights[None]
+    orders = scores.argsort()
+    return np.take_along_axis(scores, orders, axis=1), weights[orders]
 
 
 @exact_kernel
 def curve_areas(
-    scores: FloatArray, orders: IntArray, positive: FloatArray, negative: FloatArray, roc: bool
+    positives: FloatArray,
+    positive_weights: FloatArray,
+    negatives: FloatArray,
+    negative_weights: FloatArray,
+    roc: bool,
 ) -> FloatArray:
-    """Walk each row of scores from the top, taking tied scores together.
-
-    `orders` sorts each row upwards; `positive` and `negative` split each test row's weight.
-    """
-    areas = np.empty(len(scores))
-    for subset in range(len(scores)):
-        score, order = scores[subset], orders[subset]
-        area = hits = misses = hits_before = misses_before = 0.0
-        for rank in range(len(order) - 1, -1, -1):
-            row = np.uintp(order[rank])
-            hits += positive[row]
-            misses += negative[row]
-            if rank > 0 and score[np.uintp(order[rank - 1])] == score[row]:
-                continue
+    """Merge each row's two sorted sides from the top, taking tied scores together."""
+    areas = np.full(len(positives), np.nan)
+    for subset in range(len(positives)):
+        ups, up_weights = positives[subset], positive_weights[subset % len(positive_weights)]
+        downs, down_weights = negatives[subset], negative_weights[subset % len(negative_weights)]
+        up, down = len(ups) - 1, len(downs) - 1
+        if np.isnan(ups[up]) or np.isnan(downs[down]):
+            continue
+        area = hits = misses = 0.0
+        total_misses = down_weights.sum()
+        while up >= 0:
+            score, gained, tied = ups[up], 0.0, 0.0
+            while down >= 0 and downs[down] > score:
+                misses += down_weights[down]
+                down -= 1
+            while down >= 0 and downs[down] == score:
+                tied += down_weights[down]
+                down -= 1
+            while up >= 0 and ups[up] == score:
+                gained += up_weights[up]
+                up -= 1
+            hits += gained
+            misses += tied
             if roc:
-                area += (misses - misses_before) * (hits + hits_before)
+                area += gained * (total_misses - misses + tied / 2)
             elif hits > 0:
-                area += (hits - hits_before) * hits / (hits + misses)
-            hits_before, misses_before = hits, misses
-        areas[subset] = area / (2 * hits * misses if roc else hits)
+                area += gained * hits / (hits + misses)
+        areas[subset] = area / (hits * total_misses if roc else hits)
     return areas
