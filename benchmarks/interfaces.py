@@ -121,8 +121,8 @@ def tables(folder):
 
 
 def cores(folder):
-    one, two = (run(*saved(folder, 20_000, 300), cores=count)[0] for count in (1, 2))
-    ratio_row("`run` on one core, 20,000 x 300", one, "two cores", two)
+    one, two = (run(*saved(folder, 4000, 150), cores=count)[0] for count in (1, 2))
+    ratio_row("`run` on one core, 4,000 x 150", one, "two cores", two)
 
 
 def growth(folder):
