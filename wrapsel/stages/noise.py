@@ -17,6 +17,7 @@ from wrapsel.models.metric import (
 )
 from wrapsel.records.manifest import Estimate
 from wrapsel.records.objective import FloatArray, Fold, IntArray
+from wrapsel.search import sizing
 from wrapsel.stages.study import Study
 
 
@@ -80,8 +81,7 @@ def null_score(study: Study, part: int) -> float:
 
 def paired_error(scores: ArrayLike, others: ArrayLike) -> float:
     """The standard error of the mean difference between two rows of fold scores."""
-    differences = np.subtract(scores, others)
-    return float(stats.sem(differences)) if len(differences) > 1 else 0.0
+    return sizing.standard_error(np.subtract(scores, others))
 
 
 def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:
