@@ -14,7 +14,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, settings_for
 from benchmarks.quality import outside_split
 from wrapsel.auto.workers import Workers
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.pipeline.assembly import pipeline_input
 
 

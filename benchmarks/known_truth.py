@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.default_run import select
 from wrapsel.auto.workers import Workers
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.registry.registry import Registry
 from wrapsel.settings import Settings
 from wrapsel.stages.gate import Gate

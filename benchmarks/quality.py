@@ -25,7 +25,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, folder, settings_for
 from wrapsel import RFECV
 from wrapsel.auto.workers import Workers
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.pipeline.assembly import pipeline_input
 
 _OUTSIDE = 0.25

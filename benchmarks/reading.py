@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from wrapsel.data.checks.validation import validate
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.settings import Settings
 
 BLOCK_CELLS = 1_000_000

@@ -15,7 +15,7 @@ from prefect.artifacts import (
 from prefect.events import emit_event
 from slugify import slugify
 
-from wrapsel.errors import DataError, RefusedError
+from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
 from wrapsel.records.store import Publication
 from wrapsel.settings import Settings
@@ -55,8 +55,7 @@ class Outcomes:
         self._emit(result.status, result.reason, **result.model_dump(include=facts))
 
     def refused(self, error: DataError) -> None:
-        problems = error.problems if isinstance(error, RefusedError) else [str(error)]
-        self._findings([("refused", problem) for problem in problems])
+        self._findings([("refused", problem) for problem in error.problems])
         self._emit("refused", str(error))
 
     def _findings(self, rows: Sequence[Row]) -> None:

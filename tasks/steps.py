@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from wrapsel.auto import plan
 from wrapsel.data.arrivals import look
-from wrapsel.data.reader import read_table
-from wrapsel.data.salvage import read_past_bad_files
+from wrapsel.data.reading.reader import read_table
+from wrapsel.data.reading.salvage import read_past_bad_files
 from wrapsel.data.table import Table
 from wrapsel.errors import WrapselError
 from wrapsel.records.manifest import Manifest

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wrapsel.auto.search import Search
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.registry.registry import Registry
 from wrapsel.settings import Settings
 from wrapsel.stages import release

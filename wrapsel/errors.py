@@ -21,13 +21,17 @@ class DataError(WrapselError, ValueError):
 
     exit_code = 3
 
+    @property
+    def problems(self) -> list[str]:
+        return [str(self)]
+
 
 class RefusedError(DataError):
-    """The data broke one or more rules."""
+    """The data broke one or more rules. Its one argument lists them."""
 
-    def __init__(self, problems: list[str]) -> None:
-        super().__init__(problems)
-        self.problems = problems
+    @property
+    def problems(self) -> list[str]:
+        return list(self.args[0])
 
     def __str__(self) -> str:
         return "\n- ".join(["The data is refused:", *self.problems])

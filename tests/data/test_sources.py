@@ -3,7 +3,7 @@ import hashlib
 import pandas as pd
 import pytest
 
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.data.sources import list_parts
 from wrapsel.errors import DataError, SettingsError
 from wrapsel.settings import Settings

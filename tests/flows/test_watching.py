@@ -7,7 +7,7 @@ from prefect.states import Cancelled, Completed, Crashed, Failed
 
 from tests.tables import customers, saved
 from wrapsel.data.arrivals import look
-from wrapsel.data.salvage import read_past_bad_files
+from wrapsel.data.reading.salvage import read_past_bad_files
 from wrapsel.errors import WrapselError
 from wrapsel.flows import retrain
 from wrapsel.flows.watching import start_if_new

@@ -5,7 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, log_loss, roc_auc_score
 
 from wrapsel.errors import SettingsError
-from wrapsel.models.metric import Metric, choose_metric, standard_error
+from wrapsel.models.metric import Metric, choose_metric
+from wrapsel.models.uncertainty import jackknife_error
 
 
 def classes(count):
@@ -51,5 +52,5 @@ def test_an_unsuitable_metric_is_refused_with_one_that_works(name, count, remedy
 
 def test_the_jackknife_gives_the_standard_error_of_a_mean():
     values = np.random.default_rng(0).normal(size=40)
-    error = standard_error(lambda rows: values[rows].mean(), np.arange(40))
+    error = jackknife_error(lambda rows: values[rows].mean(), np.arange(40))
     assert error == pytest.approx(values.std(ddof=1) / np.sqrt(40))

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.models.encoding import encode, outcome_matrix
 from wrapsel.models.levels import training_levels
 from wrapsel.pipeline.assembly import fit_pipeline

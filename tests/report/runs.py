@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from tests.tables import selected
 from wrapsel.stages import release
-from wrapsel.stages.describe import describe
+from wrapsel.stages.describing.details import describe
 
 MARKUP = "</script></title></svg><b class='mine'>\"&amp;{{7*7}}"
 

@@ -16,7 +16,7 @@ from wrapsel.search.ties import beats, best, best_first, weakest_first
         (0.01, (1, 1)),
         (1.0, (8, 8)),
         ((2, 0.5), (2, 4)),
-        ([2, 99], (2, 8)),
+        ([2, 99], (2, 99)),
         ("best", (1, 8)),
     ],
 )

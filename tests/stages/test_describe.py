@@ -10,8 +10,8 @@ from tests.tables import customers
 from wrapsel.models.metric import Predictions
 from wrapsel.settings import Method
 from wrapsel.stages import describe_importance
-from wrapsel.stages.describe import describe
-from wrapsel.stages.describe_holdout import classification, regression
+from wrapsel.stages.describing.details import describe
+from wrapsel.stages.describing.holdout import classification, regression
 
 TABLE = customers(500)
 

@@ -6,6 +6,7 @@ from wrapsel.errors import SettingsError
 from wrapsel.models.families import takes_weights
 from wrapsel.models.tuning import variants
 from wrapsel.records.manifest import ModelSummary
+from wrapsel.search.sizing import size_bounds
 from wrapsel.settings import FilterName, Method, ModelChoice
 from wrapsel.stages.study import FINAL, Study
 from wrapsel.stages.walk import Route
@@ -80,11 +81,7 @@ def summary(choice: ModelChoice) -> ModelSummary:
 def size_limits(study: Study) -> tuple[int, int]:
     """The smallest and the largest number of features that the settings allow."""
     wanted, count, forced = study.settings.n_features, len(study.features), len(study.forced)
-    if isinstance(wanted, float):
-        wanted = max(1, int(wanted * count))
-    if isinstance(wanted, int):
-        wanted = (wanted, wanted)
-    low, high = wanted if isinstance(wanted, tuple) else (1, count)
+    low, high = size_bounds(wanted, count)
     if low > count or high < forced:
         raise SettingsError(
             f"n_features cannot be {study.settings.n_features}: the table has {count} usable "

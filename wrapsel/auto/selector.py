@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from wrapsel.auto.search import Search
 from wrapsel.auto.workers import run_here
 from wrapsel.data.checks.validation import infinite_counts
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError, RefusedError, SettingsError, suggest

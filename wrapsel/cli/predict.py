@@ -5,8 +5,8 @@ from argparse import Namespace
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from wrapsel.data.batches import Batch, read_batches
 from wrapsel.data.output import write_predictions
+from wrapsel.data.reading.batches import Batch, read_batches
 from wrapsel.errors import SettingsError
 from wrapsel.pipeline.prediction import predictions
 from wrapsel.registry.loading import load_with_manifest

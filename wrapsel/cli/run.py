@@ -10,7 +10,7 @@ from pathlib import Path
 from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.summary import print_summary
 from wrapsel.cli.terminal import print_facts, print_json
-from wrapsel.errors import DataError, RefusedError
+from wrapsel.errors import DataError
 from wrapsel.flows.temporary_server import prefect_api
 from wrapsel.records.result import RunResult
 from wrapsel.settings import Settings
@@ -67,9 +67,8 @@ def _refusal_page(settings: Settings, error: DataError) -> str:
     """Outside the store, to which a refused run writes nothing."""
     from wrapsel.report.page import render_refusal
 
-    problems = error.problems if isinstance(error, RefusedError) else [str(error)]
     with tempfile.NamedTemporaryFile(
         prefix="wrapsel-refused-", suffix=".html", delete=False
     ) as page:
-        page.write(render_refusal(settings.model_name, settings.data, problems).encode())
+        page.write(render_refusal(settings.model_name, settings.data, error.problems).encode())
     return page.name

@@ -6,7 +6,7 @@ from typing import Any
 
 from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.terminal import listed, print_facts, print_json
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.reader import read_table
 from wrapsel.errors import DataError, RefusedError
 from wrapsel.stages.training import inspect
 
@@ -24,7 +24,7 @@ def validate(arguments: Namespace) -> None:
         found |= {"excluded": inspection.excluded, "warnings": warnings}
         problems = [problem.message for problem in inspection.validation.problems]
     except DataError as error:
-        problems = [str(error)]
+        problems = error.problems
     if arguments.json:
         print_json({"ok": not problems, **found, "problems": problems})
     elif not problems:

@@ -64,10 +64,8 @@ class Part:
 
     def digest(self) -> str:
         """SHA-256 of the bytes and partition values."""
-        digest = hashlib.sha256()
         with self.open() as stream:
-            while block := stream.read(1 << 22):
-                digest.update(block)
+            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
         if self.partitions:
             digest.update(json.dumps(self.partitions).encode())
         return digest.hexdigest()

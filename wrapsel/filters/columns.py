@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -25,22 +25,6 @@ class Columns:
     task: Task
     weights: np.ndarray | None = None
     seed: int = 0
-
-    @classmethod
-    def from_frame(
-        cls, frame: pd.DataFrame, y: Any, task: Task, weights: Any = None, seed: int = 0
-    ) -> Self:
-        """From float, category and date columns. `y` is codes, floats or a categorical series."""
-        categorical = np.array([dtype == "category" for dtype in frame.dtypes], dtype=bool)
-        plain = np.array([dtype.kind in "fiub" for dtype in frame.dtypes], dtype=bool)
-        values = np.empty(frame.shape, order="F")
-        values[:, plain] = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
-        for position in np.flatnonzero(~plain):
-            values[:, position] = _as_floats(frame.iloc[:, position])
-        target = _as_floats(y) if isinstance(y, pd.Series) else np.asarray(y)
-        target = target.astype(np.intp if task == "classification" else float)
-        weights = None if weights is None else np.asarray(weights, dtype=float)
-        return cls(values, categorical, target, task, weights, seed)
 
     @property
     def count(self) -> int:
@@ -104,21 +88,13 @@ class Columns:
         scaled = np.minimum(self.ranks.quantiles * np.float32(count), np.float32(count - 1))
         codes = np.where(np.isnan(scaled), np.float32(count), scaled).astype(np.int32)
         for position in np.flatnonzero(self.categorical):
-            codes[:, position] = level_codes(self.values[:, position], MIN_LEVEL_ROWS)
+            codes[:, position] = codes_by_frequency(self.values[:, position], MIN_LEVEL_ROWS)
         return codes
 
 
-def level_codes(values: np.ndarray, min_rows: float) -> np.ndarray:
+def codes_by_frequency(values: np.ndarray, min_rows: float) -> np.ndarray:
     """Codes from 0, the most frequent level first. Rare levels share the last code."""
     codes = pd.factorize(values, use_na_sentinel=False)[0]
     sizes = np.bincount(codes)
     place = np.argsort(np.argsort(-sizes, kind="stable"))
     return np.minimum(place, np.count_nonzero(sizes >= min_rows))[codes]
-
-
-def _as_floats(column: pd.Series) -> np.ndarray:
-    if column.dtype == "category":
-        return np.where(column.isna(), np.nan, column.cat.codes)
-    if column.dtype.kind == "M":
-        column = (column - column.min()).dt.total_seconds()
-    return column.to_numpy(dtype=float, na_value=np.nan)

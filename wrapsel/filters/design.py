@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrapsel.filters.columns import Columns, level_codes
+from wrapsel.filters.columns import Columns, codes_by_frequency
 
 MAX_LEVELS = 12
 MIN_LEVEL_ROWS = 5
@@ -61,7 +61,7 @@ def target_terms(columns: Columns, most: int) -> np.ndarray:
         y = np.clip(columns.y, *np.quantile(columns.y, [0.005, 0.995]))
         y = y if np.ptp(y) else columns.y
         return standardised((y[None] - y.mean()) / (np.ptp(y) or 1), share)
-    codes = level_codes(columns.outcome, 1) % (most + 1)
+    codes = codes_by_frequency(columns.outcome, 1) % (most + 1)
     return _contrasts(codes[None], codes.max(), share)[0]
 
 
@@ -77,7 +77,7 @@ def standardised(lines: np.ndarray, share: np.ndarray) -> np.ndarray:
 def _level_terms(columns: Columns, positions: np.ndarray, share: np.ndarray) -> list[Terms]:
     codes = np.empty((len(positions), len(share)), dtype=np.int8)
     for line, position in zip(codes, positions, strict=True):
-        levels = level_codes(columns.values[:, position], MIN_LEVEL_ROWS)
+        levels = codes_by_frequency(columns.values[:, position], MIN_LEVEL_ROWS)
         line[:] = np.minimum(levels, MAX_LEVELS - 1)
     widths = codes.max(axis=1)
     return [

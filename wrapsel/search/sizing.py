@@ -13,14 +13,17 @@ from wrapsel.search.ties import best, slack
 
 
 def size_bounds(wanted: Any, n_features: int) -> tuple[int, int]:
-    """The smallest and largest size that a count, fraction, range or named rule allows."""
+    """The smallest and largest size that a count, fraction, range or named rule allows.
+
+    A count may exceed `n_features`: whether that is a fault is for the caller to say.
+    """
     if wanted is None or isinstance(wanted, str):
         return 1, n_features
     ends = list(wanted) if isinstance(wanted, tuple | list) else [wanted, wanted]
     if len(ends) == 2:
         smallest, largest = (_count(end, n_features) for end in ends)
         if smallest <= largest:
-            return min(smallest, n_features), min(largest, n_features)
+            return smallest, largest
     raise SettingsError(f"A range of sizes is (smallest, largest), not {wanted!r}.")
 
 

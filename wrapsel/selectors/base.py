@@ -198,7 +198,8 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
                 f"Found n_features_to_select={wanted} > n_features={n_features}. All are kept.",
                 stacklevel=5,
             )
-        return size_bounds(wanted, n_features)
+        smallest, largest = size_bounds(wanted, n_features)
+        return min(smallest, n_features), min(largest, n_features)
 
     def _fixed_bounds(self, size: int) -> tuple[int, int]:
         """A default size, which gives way to the included features."""

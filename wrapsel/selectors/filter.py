@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.matrix import as_numbers, is_categorical
+from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.errors import DataError, SettingsError
 from wrapsel.filters.catalogue import run_filter
 from wrapsel.filters.columns import Columns
@@ -58,7 +59,11 @@ class FilterSelector(TableSelector, BaseEstimator):
         table = table_from_frame(X, y, self.task)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         weights = read_weights(X, sample_weight)
-        columns = Columns.from_frame(table.frame, table.target, table.schema.task, weights, seed)
+        frame, task = table.frame, table.schema.task
+        target = table.target if task == "regression" else table.target.cat.codes.astype(np.intp)
+        columns = Columns(
+            as_numbers(frame), is_categorical(frame), target.to_numpy(), task, weights, seed
+        )
         options = {
             "variance": {"min_share": self.min_share},
             "redundancy": {"max_correlation": self.max_correlation},

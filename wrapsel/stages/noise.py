@@ -8,16 +8,11 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from wrapsel.data.split import SplitRule
-from wrapsel.models.metric import (
-    Metric,
-    Predictions,
-    estimate,
-    jackknife_blocks,
-    standard_error,
-)
+from wrapsel.models.metric import Metric, Predictions
+from wrapsel.models.uncertainty import estimate, jackknife_blocks, jackknife_error
 from wrapsel.records.manifest import Estimate
 from wrapsel.records.objective import FloatArray, Fold, IntArray
-from wrapsel.search import sizing
+from wrapsel.search.sizing import standard_error
 from wrapsel.stages.study import Study
 
 
@@ -52,7 +47,7 @@ class Tested:
         def statistic(rows: IntArray) -> float:
             return self.score(metric, rows) - (rival.score(metric, rows) if rival else 0.0)
 
-        return standard_error(statistic, self.blocks)
+        return jackknife_error(statistic, self.blocks)
 
 
 def featureless(
@@ -81,7 +76,7 @@ def null_score(study: Study, part: int) -> float:
 
 def paired_error(scores: ArrayLike, others: ArrayLike) -> float:
     """The standard error of the mean difference between two rows of fold scores."""
-    return sizing.standard_error(np.subtract(scores, others))
+    return standard_error(np.subtract(scores, others))
 
 
 def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:

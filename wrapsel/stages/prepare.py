@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
 from wrapsel.data.table import Table
@@ -66,10 +67,10 @@ def _search_size(rule: SplitRule) -> int:
 
 
 def _as_matrix(frame: pd.DataFrame) -> tuple[FloatArray, IntArray]:
-    categorical = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes])
-    values, n_levels = np.empty(frame.shape), np.zeros(frame.shape[1], dtype=np.intp)
-    values[:, ~categorical] = frame.loc[:, ~categorical].to_numpy(dtype=float)
-    for at in np.flatnonzero(categorical):
+    """With each category numbered among the levels that a model learns."""
+    values = np.ascontiguousarray(as_numbers(frame))
+    n_levels = np.zeros(frame.shape[1], dtype=np.intp)
+    for at in np.flatnonzero(is_categorical(frame)):
         levels = training_levels(frame.iloc[:, at]).cat
         values[:, at], n_levels[at] = levels.codes, len(levels.categories)
     return values, n_levels

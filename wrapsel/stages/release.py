@@ -19,7 +19,7 @@ from wrapsel.registry.trust import check_storable
 from wrapsel.report.page import render_report
 from wrapsel.settings import Settings
 from wrapsel.stages.assess import as_published
-from wrapsel.stages.describe import describe
+from wrapsel.stages.describing.details import describe
 from wrapsel.stages.gate import Gate
 from wrapsel.stages.noise import Tested, mean_estimate
 from wrapsel.stages.provenance import libraries, run_key

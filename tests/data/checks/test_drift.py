@@ -3,7 +3,7 @@ import pytest
 
 from tests.tables import customers, published
 from wrapsel.data.checks.drift import compare_with_live
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.reading.frames import table_from_frame
 
 NEW = customers(800, seed=1)
 

@@ -5,7 +5,8 @@ from sklearn import datasets
 
 from benchmarks.public_tables import TABLES, settings_for
 from tests.tables import customers
-from wrapsel.data.reader import read_table, table_from_frame
+from wrapsel.data.reading.frames import table_from_frame
+from wrapsel.data.reading.reader import read_table
 from wrapsel.data.split_units import Roles
 from wrapsel.settings import SearchSettings
 from wrapsel.stages.guarding import guard

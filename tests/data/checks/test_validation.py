@@ -6,7 +6,7 @@ import pytest
 
 from tests.tables import customers
 from wrapsel.data.checks.validation import validate
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.errors import SettingsError
 from wrapsel.settings import Settings
 

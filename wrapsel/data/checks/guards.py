@@ -5,13 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from wrapsel.data.checks.names import is_named_as_key
 from wrapsel.data.checks.sampling import (
     distinct_counts,
-    is_categorical,
-    is_named_as_key,
     some_rows,
 )
 from wrapsel.data.fingerprints import row_fingerprints
+from wrapsel.data.matrix import is_categorical
 
 _SAMPLE_ROWS = 20_000
 _FEWEST_VALUES = 20

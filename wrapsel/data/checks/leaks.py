@@ -7,13 +7,12 @@ import pandas as pd
 from scipy.stats import entropy, rankdata
 
 from wrapsel.data.checks.sampling import (
-    as_numbers,
     centred,
     distinct_counts,
     explained_share,
-    is_categorical,
     some_rows,
 )
+from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.records.checks import Finding
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.settings import Task

@@ -1,6 +1,4 @@
-"""The bounded views of a table that the guards work on."""
-
-import re
+"""The samples and summaries that the guards work on."""
 
 import numpy as np
 import pandas as pd
@@ -12,22 +10,6 @@ def some_rows(count: int, most: int) -> IntArray:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def as_numbers(frame: pd.DataFrame) -> FloatArray:
-    """Numbers as they are, levels as their codes, dates as instants; NaN where missing."""
-    plain = np.array([dtype.kind == "f" for dtype in frame.dtypes], dtype=bool)
-    values = np.empty(frame.shape, order="F")
-    values[:, plain] = frame.loc[:, plain].to_numpy()
-    for at in np.flatnonzero(~plain):
-        column = frame.iloc[:, at]
-        codes = column.astype("int64") if column.dtype.kind == "M" else column.cat.codes
-        values[:, at] = np.where(column.isna(), np.nan, codes)
-    return values
-
-
-def is_categorical(frame: pd.DataFrame) -> np.ndarray:
-    return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes], dtype=bool)
 
 
 def distinct_counts(values: FloatArray) -> IntArray:
@@ -48,12 +30,3 @@ def explained_share(levels: np.ndarray, outcome: FloatArray) -> float:
     between = sum((np.bincount(codes, column) ** 2 / sizes).sum() for column in outcome.T)
     left = 1 - between / max((outcome**2).sum(), np.finfo(float).tiny)
     return float(1 - left * (len(codes) - 1) / max(1, len(codes) - len(sizes)))
-
-
-def words_of(name: str) -> list[str]:
-    """`customerID`, `customer_id` and `Customer ID` all give `customer` and `id`."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
-
-
-def is_named_as_key(name: str) -> bool:
-    return bool({"id", "uid", "uuid", "guid", "key", "index", "idx"} & set(words_of(name)[-1:]))

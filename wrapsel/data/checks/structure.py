@@ -9,17 +9,15 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 
+from wrapsel.data.checks.names import is_named_as_date, is_named_as_entity
 from wrapsel.data.checks.sampling import (
-    as_numbers,
     centred,
     distinct_counts,
     explained_share,
-    is_categorical,
-    is_named_as_key,
     some_rows,
-    words_of,
 )
 from wrapsel.data.fingerprints import repeats_are_natural, row_fingerprints, scramble
+from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.records.checks import Finding
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.settings import Task
@@ -41,9 +39,6 @@ _LATEST = 0.3
 _COLLAPSE = 0.2
 # On new entities, a smaller loss counts too if it multiplies the error by this much.
 _ERROR_RATIO = 4
-_ENTITY_WORDS = {"subject", "patient", "customer", "user", "client", "person", "participant"} | {
-    *("account", "device", "machine", "household", "session", "entity", "group", "speaker")
-}
 
 
 @dataclass(frozen=True)
@@ -122,16 +117,7 @@ def _telling(frame: pd.DataFrame, features: Sequence[str], outcome: FloatArray) 
 
 
 def _is_date(name: str, dtype: np.dtype) -> bool:
-    return dtype.kind == "M" or (
-        dtype.kind == "f" and bool({"date", "timestamp"} & set(words_of(name)))
-    )
-
-
-def _is_named_as_entity(name: str) -> bool:
-    words = [
-        word for word in words_of(name) if word not in ("#", "no", "nr", "number", "code", "name")
-    ]
-    return is_named_as_key(name) or (len(words) == 1 and words[0] in _ENTITY_WORDS)
+    return dtype.kind == "M" or (dtype.kind == "f" and is_named_as_date(name))
 
 
 def _entity_candidates(frame: pd.DataFrame, outcome: FloatArray) -> list[str]:
@@ -141,7 +127,7 @@ def _entity_candidates(frame: pd.DataFrame, outcome: FloatArray) -> list[str]:
     whole = (values == np.floor(values)).all(axis=0) & [dtype.kind != "M" for dtype in frame.dtypes]
     distinct, categorical = distinct_counts(values), is_categorical(frame)
     plausible = np.flatnonzero(whole & (distinct >= _FEWEST_NAMED_ENTITIES))
-    named = [at for at in plausible if _is_named_as_entity(frame.columns[at])]
+    named = [at for at in plausible if is_named_as_entity(frame.columns[at])]
     # Entities are numbered without many gaps, which tells them from most measurements.
     serial = np.ptp(values, axis=0) < 2 * distinct
     many = whole & (distinct >= _FEWEST_ENTITIES)
@@ -172,7 +158,7 @@ def _entity_collapse(
 ) -> Finding | None:
     # Any category is lost on levels that were never seen, so an ordinary one is tested without
     # itself: it is an entity only if other columns let a model recognise it.
-    columns = [other for other in features if other != name or _is_named_as_entity(name)]
+    columns = [other for other in features if other != name or is_named_as_entity(name)]
     if not columns:
         return None
     rows = _whole_entities(frame[name])

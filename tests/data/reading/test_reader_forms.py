@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-from wrapsel.data.batches import read_batches
-from wrapsel.data.reader import read_table, table_from_frame
+from wrapsel.data.reading.batches import read_batches
+from wrapsel.data.reading.frames import table_from_frame
+from wrapsel.data.reading.reader import read_table
 from wrapsel.settings import Settings
 
 ODD_NAMES = ["a,b", "x;y", 'say "hi"', "größe (m²)", "a|b", "50%", "two\nlines", "#", "1"]

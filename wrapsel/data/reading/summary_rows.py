@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wrapsel.data.cells import Locate, Texts, matches
+from wrapsel.data.reading.cells import Locate, Texts, matches
 from wrapsel.errors import DataError
 
 TOTAL_WORDS = (

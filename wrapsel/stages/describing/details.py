@@ -9,9 +9,9 @@ from wrapsel.records.details import Details, Mark, Pick, Trace
 from wrapsel.records.manifest import Estimate
 from wrapsel.records.selection import Choice, Curve, Point
 from wrapsel.search.stability import stability_index
-from wrapsel.stages.describe_holdout import classification, regression
-from wrapsel.stages.describe_importance import shuffle_importance
-from wrapsel.stages.describe_route import Route, fates, winning_route
+from wrapsel.stages.describing.holdout import classification, regression
+from wrapsel.stages.describing.importance import shuffle_importance
+from wrapsel.stages.describing.route import Route, fates, winning_route
 from wrapsel.stages.noise import Tested, paired_error
 from wrapsel.stages.selection import Selection
 from wrapsel.stages.training import Training
@@ -24,7 +24,7 @@ def describe(
     holdout: Tested,
     seconds: Mapping[str, float],
 ) -> Details:
-    """`holdout` holds the predictions of `pipeline`. Nothing here feeds back into the choice."""
+    """`holdout` holds the predictions of `pipeline`."""
     curves = [curve for curve in map(_scored, selection.curves) if curve.points]
     route, chosen = winning_route(selection, curves), _chosen_by_folds(selection)
     importance, importance_note = shuffle_importance(training, selection, pipeline, holdout)

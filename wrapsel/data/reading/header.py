@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from wrapsel.data.cells import Request
-from wrapsel.data.limits import MAX_COLUMNS, check_limit
+from wrapsel.data.reading.cells import Request
+from wrapsel.data.reading.limits import MAX_COLUMNS, check_limit
 from wrapsel.errors import DataError, SettingsError, WrapselError, suggest
 
 SEPARATORS = ",;\t|"

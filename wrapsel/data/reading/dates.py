@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from wrapsel.data.cells import Texts, is_missing, matches
+from wrapsel.data.reading.cells import Texts, is_missing, matches
 from wrapsel.errors import SettingsError
 
 ISO = "ISO8601"

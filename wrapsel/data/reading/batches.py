@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from wrapsel.data.assembly import join_columns
-from wrapsel.data.categories import known_categories
-from wrapsel.data.cells import Chunk, Request, Texts, is_text
-from wrapsel.data.chunks import read_chunks
-from wrapsel.data.columns import read_numbers
-from wrapsel.data.dates import read_dates
-from wrapsel.data.header import match_names
-from wrapsel.data.numerals import Numerals, agreed_decimal, usual_decimal
-from wrapsel.data.plain import PlainNumbers
+from wrapsel.data.reading.assembly import join_columns
+from wrapsel.data.reading.categories import known_categories
+from wrapsel.data.reading.cells import Chunk, Request, Texts, is_text
+from wrapsel.data.reading.chunks import read_chunks
+from wrapsel.data.reading.columns import read_numbers
+from wrapsel.data.reading.dates import read_dates
+from wrapsel.data.reading.header import match_names
+from wrapsel.data.reading.numerals import Numerals, agreed_decimal, usual_decimal
+from wrapsel.data.reading.plain import PlainNumbers
 from wrapsel.data.sources import require_parts
 from wrapsel.errors import DataError
 from wrapsel.records.schema import Schema

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wrapsel.data.cells import Texts
-from wrapsel.data.header import fold
-from wrapsel.data.limits import MAX_CATEGORIES, check_limit
+from wrapsel.data.reading.cells import Texts
+from wrapsel.data.reading.header import fold
+from wrapsel.data.reading.limits import MAX_CATEGORIES, check_limit
 from wrapsel.records.schema import Column
 
 STORED_LEVELS = 1000

@@ -7,10 +7,10 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
-from wrapsel.data.cells import Chunk
-from wrapsel.data.header import listed
-from wrapsel.data.limits import MAX_CELLS, check_limit
-from wrapsel.data.plain import PlainNumbers
+from wrapsel.data.reading.cells import Chunk
+from wrapsel.data.reading.header import listed
+from wrapsel.data.reading.limits import MAX_CELLS, check_limit
+from wrapsel.data.reading.plain import PlainNumbers
 from wrapsel.errors import DataError
 
 

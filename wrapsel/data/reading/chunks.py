@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError
 
-from wrapsel.data.cells import Chunk, Request, mask
-from wrapsel.data.delimited import read_delimited
-from wrapsel.data.formats import read_feather, read_json_lines, read_parquet, read_workbook
-from wrapsel.data.header import UNNAMED
+from wrapsel.data.reading.cells import Chunk, Request, mask
+from wrapsel.data.reading.delimited import read_delimited
+from wrapsel.data.reading.formats import read_feather, read_json_lines, read_parquet, read_workbook
+from wrapsel.data.reading.header import UNNAMED
 from wrapsel.data.sources import Part
 from wrapsel.errors import DataError, SettingsError
 

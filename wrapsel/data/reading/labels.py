@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wrapsel.data.categories import commonest_spellings
-from wrapsel.data.cells import NEVER_LABELS, Texts, mask
-from wrapsel.data.columns import holds_numbers, read_numbers
-from wrapsel.data.numerals import Numerals
+from wrapsel.data.reading.categories import commonest_spellings
+from wrapsel.data.reading.cells import NEVER_LABELS, Texts, mask
+from wrapsel.data.reading.columns import holds_numbers, read_numbers
+from wrapsel.data.reading.numerals import Numerals
 from wrapsel.records.schema import Label
 from wrapsel.settings import Task
 

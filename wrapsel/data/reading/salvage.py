@@ -1,16 +1,12 @@
 """Reads a watched folder past the bad files that earlier runs have already failed on."""
 
-import shutil
-import tempfile
 from collections import Counter
-from dataclasses import replace
-from pathlib import Path
 
 from wrapsel.data.arrivals import latest
-from wrapsel.data.cells import Request
-from wrapsel.data.chunks import read_chunks
-from wrapsel.data.header import match_names
-from wrapsel.data.reader import read_table
+from wrapsel.data.reading.cells import Request
+from wrapsel.data.reading.chunks import read_chunks
+from wrapsel.data.reading.header import match_names
+from wrapsel.data.reading.reader import read_parts, read_table, request_for
 from wrapsel.data.sources import Part, require_parts
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError, SettingsError
@@ -26,18 +22,12 @@ def read_past_bad_files(settings: Settings) -> tuple[Table, list[str]]:
         good = _good(parts, settings)
         if len(good) == len(parts) or latest(parts) not in good:
             raise
-    with tempfile.TemporaryDirectory(prefix="wrapsel-") as folder:
-        for number, part in enumerate(good):
-            _copy(part, Path(folder, f"{number:08}"))
-        table = read_table(settings.model_copy(update={"data": folder}))
-    left_out = [part.uri for part in parts if part not in good]
-    return replace(table, modified=latest(good).entry.modified), left_out
+    return read_parts(good, settings), [part.uri for part in parts if part not in good]
 
 
 def _good(parts: list[Part], settings: Settings) -> list[Part]:
     """The files that can be read and have the commonest set of columns; the oldest break a tie."""
-    request = Request((settings.target,), settings.separator, settings.encoding, settings.sheet)
-    columns = {part.uri: _columns(part, request) for part in parts}
+    columns = {part.uri: _columns(part, request_for(settings)) for part in parts}
     by_age = (columns[part.uri] for part in sorted(parts, key=lambda part: part.entry.modified))
     usual = Counter(filter(None, by_age)).most_common(1)
     return [part for part in parts if usual and columns[part.uri] == usual[0][0]]
@@ -51,11 +41,3 @@ def _columns(part: Part, request: Request) -> frozenset[str]:
     except (DataError, SettingsError):
         return frozenset()
     return names
-
-
-def _copy(part: Part, folder: Path) -> None:
-    # An S3 key may hold `..`, which must not lead out of the folder.
-    path = folder.joinpath(*(name for name in part.entry.key.split("/") if name != ".."))
-    path.parent.mkdir(parents=True)
-    with part.open() as source, path.open("wb") as copy:
-        shutil.copyfileobj(source, copy)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from wrapsel.data.cells import Chunk, Texts, is_text
-from wrapsel.data.columns import Hints, stored_kind, type_column
-from wrapsel.data.labels import has_target, read_target
-from wrapsel.data.numerals import Numerals, agreed_decimal, usual_decimal
-from wrapsel.data.plain import shows_point
-from wrapsel.data.scan import Scan
-from wrapsel.data.summary_rows import refuse_total_row
+from wrapsel.data.reading.cells import Chunk, Texts, is_text
+from wrapsel.data.reading.columns import Hints, stored_kind, type_column
+from wrapsel.data.reading.labels import has_target, read_target
+from wrapsel.data.reading.numerals import Numerals, agreed_decimal, usual_decimal
+from wrapsel.data.reading.plain import shows_point
+from wrapsel.data.reading.scan import Scan
+from wrapsel.data.reading.summary_rows import refuse_total_row
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError
 from wrapsel.records.schema import Column, Schema

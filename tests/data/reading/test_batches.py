@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wrapsel.data.batches import read_batches
-from wrapsel.data.reader import table_from_frame
+from wrapsel.data.reading.batches import read_batches
+from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.errors import DataError
 
 TRAINING = pd.DataFrame({"n": [1.5, 2], "code": ["020", "120"], "city": ["Bern", "NA"]})

@@ -5,8 +5,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from wrapsel.data import limits
-from wrapsel.data.reader import read_table, table_from_frame
+from wrapsel.data.reading import limits
+from wrapsel.data.reading.frames import table_from_frame
+from wrapsel.data.reading.reader import read_table
 from wrapsel.errors import DataError, SettingsError
 from wrapsel.settings import Settings
 

@@ -14,9 +14,9 @@ import pyarrow as pa
 from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 
-from wrapsel.data import limits
-from wrapsel.data.cells import Chunk, Request
-from wrapsel.data.header import (
+from wrapsel.data.reading import limits
+from wrapsel.data.reading.cells import Chunk, Request
+from wrapsel.data.reading.header import (
     HEADER_LINES,
     column_names,
     find_header,
@@ -24,9 +24,9 @@ from wrapsel.data.header import (
     match_names,
     no_header,
 )
-from wrapsel.data.limits import check_expansion, check_limit
+from wrapsel.data.reading.limits import check_expansion, check_limit
+from wrapsel.data.reading.streams import open_bytes, read_head
 from wrapsel.data.sources import Part
-from wrapsel.data.streams import open_bytes, read_head
 from wrapsel.errors import DataError, SettingsError, suggest
 
 _CHUNK_CELLS = 2_000_000

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wrapsel.data.cells import Texts, is_missing, matches
-from wrapsel.data.plain import PlainNumbers, floats, shows_point
+from wrapsel.data.reading.cells import Texts, is_missing, matches
+from wrapsel.data.reading.plain import PlainNumbers, floats, shows_point
 
 _SPACES = " '\u2019\u00a0\u202f\u2009"
 _CURRENCY = r"[$\x{20ac}\x{a3}\x{a5}\x{20b9}]"

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wrapsel.data.categories import read_categories
-from wrapsel.data.cells import matches
-from wrapsel.data.dates import looks_like_dates, read_dates
-from wrapsel.data.numerals import Numerals
-from wrapsel.data.summary_rows import TOTAL_WORDS
+from wrapsel.data.reading.categories import read_categories
+from wrapsel.data.reading.cells import matches
+from wrapsel.data.reading.dates import looks_like_dates, read_dates
+from wrapsel.data.reading.numerals import Numerals
+from wrapsel.data.reading.summary_rows import TOTAL_WORDS
 from wrapsel.errors import DataError
 from wrapsel.records.schema import Column
 from wrapsel.settings import Kind

@@ -9,7 +9,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from wrapsel.data.limits import MAX_BYTES, MAX_LINE_BYTES, check_expansion, check_limit
+from wrapsel.data.reading.limits import MAX_BYTES, MAX_LINE_BYTES, check_expansion, check_limit
 from wrapsel.data.sources import Part
 from wrapsel.errors import DataError
 

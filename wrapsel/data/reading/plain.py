@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wrapsel.data.cells import is_missing, is_number, is_text, mask
+from wrapsel.data.reading.cells import is_missing, is_number, is_text, mask
 
 _CAST_CELLS = 65_536
 

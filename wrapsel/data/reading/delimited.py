@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from wrapsel.data.cells import Chunk, Request, mask
-from wrapsel.data.header import (
+from wrapsel.data.reading.cells import Chunk, Request, mask
+from wrapsel.data.reading.header import (
     HEADER_LINES,
     SEPARATORS,
     column_names,
@@ -21,9 +21,9 @@ from wrapsel.data.header import (
     fold,
     no_header,
 )
-from wrapsel.data.limits import MAX_BYTES, MAX_COLUMNS, MAX_LINE_BYTES, check_limit
+from wrapsel.data.reading.limits import MAX_BYTES, MAX_COLUMNS, MAX_LINE_BYTES, check_limit
+from wrapsel.data.reading.streams import open_bytes, read_head
 from wrapsel.data.sources import Part
-from wrapsel.data.streams import open_bytes, read_head
 from wrapsel.errors import DataError, SettingsError
 
 # One row of text: a line, or several where a quoted cell holds line ends.
