@@ -15,6 +15,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
+from wrapsel.collector import collect_less_often
 from wrapsel.errors import SettingsError, WrapselError
 
 _OFFLINE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
@@ -81,6 +82,7 @@ def _flush() -> None:
 
 
 def _serve(descriptor: int, full: bool) -> None:
+    collect_less_often()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     import uvicorn
     from prefect.server.api.server import create_app

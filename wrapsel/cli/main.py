@@ -8,12 +8,14 @@ from pkgutil import resolve_name
 
 from wrapsel.cli.arguments import build_parser
 from wrapsel.cli.terminal import printable
+from wrapsel.collector import collect_less_often
 from wrapsel.errors import WrapselError
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_less_often()
     arguments = build_parser().parse_args(argv)
     _show_progress()
     try:

@@ -7,6 +7,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
+from wrapsel.extra_trees import quickened
 from wrapsel.filters.columns import Columns
 from wrapsel.filters.design import column_terms, target_terms
 from wrapsel.filters.ranking import Ranking
@@ -30,6 +31,7 @@ def trees(columns: Columns) -> Ranking:
         random_state=columns.seed % 2**32,
     )
     target = columns.outcome if classify else target_terms(columns, 1)[0]
+    forest = quickened(forest, len(values), classify * (target.max() + 1))
     forest.fit(values, target, sample_weight=columns.mass)
     return Ranking.untested(
         np.where(columns.ranks.dominant < 1 - 1e-9, forest.feature_importances_, np.nan)

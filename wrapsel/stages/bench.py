@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from wrapsel.extra_trees import quickened
 from wrapsel.models.encoding import encode, numeric_steps, outcome_matrix
 from wrapsel.models.families import Shape, build, split_gains, uses_one_hot
 from wrapsel.models.metric import Predictions
@@ -50,7 +51,7 @@ class Bench:
         matrix, blocks = self._matrix(model)
         chosen = matrix[:, np.concatenate([blocks[at] for at in self._local(subset)])]
         options = {} if study.weights is None else {"sample_weight": study.weights[train]}
-        fitted = build(model, study.shape(train, self._seed, len(subset)))
+        fitted = estimator_for(study, model, study.shape(train, self._seed, len(subset)), None)
         fitted.fit(chosen[: len(train)], study.y[train], **options)
         return study.metric.predict(fitted, chosen[len(train) :])
 
@@ -118,7 +119,7 @@ def scoring_for(study: Study, folds: Sequence[Fold]) -> Any:
 def estimator_for(study: Study, model: ModelSummary, shape: Shape, scoring: Any) -> Any:
     """Calibration triples the cost of a fit, so it is done only if the metric needs it."""
     probabilities = study.metric.needs_probabilities or not isinstance(scoring, str)
-    return build(model, shape, probabilities)
+    return quickened(build(model, shape, probabilities), shape.rows, study.metric.n_classes)
 
 
 def behind_scaler(estimator: Any) -> Pipeline:

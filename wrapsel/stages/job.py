@@ -34,6 +34,8 @@ class Job(ABC, Generic[Result]):
     def __call__(self, study: Study) -> Result:
         with warnings.catch_warnings():
             # A search tries poor models on purpose; their scores say all that is needed.
+            # One filter only, since a forest installs each of them again for every tree.
+            warnings.resetwarnings()
             warnings.simplefilter("ignore")
             return self.run(study)
 

@@ -20,6 +20,9 @@ Route = Literal["filters", "elimination", "forward", "backward"]
 _FOLDS_WITHIN = 3
 # Backward search reorders only this many of the best-screened features.
 _BACKWARD_HEAD = 30
+# It goes by neighbours, whose cost grows with the square of the rows, so it takes a sample.
+_BACKWARD_ROWS = 2_000
+_BACKWARD_CLASS_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,12 @@ class WalkJob(Job[Curve]):
         forced = len(study.forced)
         head = order if self.route == "forward" else order[: forced + _BACKWARD_HEAD]
         size = min(max(self.sizes), len(head)) if self.route == "forward" else max(1, forced)
+        rows = split.train
+        if self.route == "backward":
+            per_class = 2 * _BACKWARD_CLASS_ROWS // max(2, study.metric.n_classes)
+            rows = rows[study.rule.take(rows).sample(_BACKWARD_ROWS, seed, per_class)]
         try:
-            folds = study.folds_within(split.train, _FOLDS_WITHIN, seed)
+            folds = study.folds_within(rows, _FOLDS_WITHIN, seed)
             found = search(
                 study, folds, head, self.estimator, self.route, (size, size), seed, self.deadline
             )
