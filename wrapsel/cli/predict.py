@@ -1,15 +1,25 @@
 """`wrapsel predict`."""
 
+import warnings
 from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 
 import pandas as pd
+from joblib import cpu_count
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from wrapsel.data.output import write_predictions
 from wrapsel.data.reading.batches import Batch, read_batches
 from wrapsel.errors import SettingsError
 from wrapsel.pipeline.prediction import predictions
 from wrapsel.registry.loading import load_with_manifest
+
+# Each holds a batch in memory.
+_MOST_THREADS = 8
 
 
 def predict(arguments: Namespace) -> None:
@@ -22,7 +32,17 @@ def predict(arguments: Namespace) -> None:
     batches = read_batches(
         arguments.data, manifest.table_schema, manifest.features, arguments.keep, **dialect
     )
-    write_predictions((_answered(pipeline, batch) for batch in batches), arguments.out)
+    write_predictions(_answers(pipeline, batches), arguments.out)
+
+
+def _answers(pipeline: Pipeline, batches: Iterator[Batch]) -> Iterator[pd.DataFrame]:
+    """A batch to each core. A forest's own threads would add up its trees in a changing order."""
+    count = min(cpu_count(), _MOST_THREADS)
+    threads = ThreadPoolExecutor(count, initializer=threadpool_limits, initargs=(1, "openmp"))
+    # scikit-learn swaps the warning filters as it predicts, and in threads then warns of that.
+    with warnings.catch_warnings(record=True), threads:
+        while turn := list(islice(batches, count)):
+            yield from threads.map(partial(_answered, pipeline), turn)
 
 
 def _answered(pipeline: Pipeline, batch: Batch) -> pd.DataFrame:

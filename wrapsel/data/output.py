@@ -1,21 +1,18 @@
 """Writes predictions as CSV that is safe to open in a spreadsheet, or as exact Parquet."""
 
-import csv
 import gzip
-import io
-import shutil
 import sys
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import csv, parquet
 
 from wrapsel.errors import DataError, SettingsError
+from wrapsel.storage.local import replacing
 
 _STARTS_FORMULA = r"\s*[=+\-@]|[\t\r]"
 # Numbers, and labels of signs alone, compute nothing.
@@ -25,69 +22,65 @@ _HARMLESS = r"\s*(?:[+-]?(?:[\d.,]+(?:[eE][+-]?\d+)?%?|inf)|[=+\-@]|[+\-/]+)?\s*
 def write_predictions(batches: Iterable[pd.DataFrame], out: str | None) -> None:
     """CSV to stdout, or to a file whose suffix picks the format. The file is whole or untouched."""
     if out is None or out == "-":
-        _write_csv(batches, sys.stdout, ",")
+        sys.stdout.writelines(block.decode() for block in _csv_blocks(batches, ","))
         return
     name = out.lower()
     if name.endswith((".xlsx", ".xls", ".json", ".jsonl", ".feather")) or "://" in out:
         raise SettingsError(f"Predictions go to a local .csv, .tsv or .parquet file, not to {out}.")
-    with _replacing(Path(out).expanduser()) as stream:
+    separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+    with _opened(Path(out).expanduser()) as stream:
         if name.endswith((".parquet", ".parq", ".pq")):
             _write_parquet(batches, stream)
-            return
-        packed: Any = gzip.GzipFile("", "wb", fileobj=stream) if name.endswith(".gz") else stream
-        with io.TextIOWrapper(packed, "utf-8", newline="") as text:
-            _write_csv(batches, text, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
+        elif name.endswith(".gz"):
+            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream) as packed:
+                packed.writelines(_csv_blocks(batches, separator))
+        else:
+            stream.writelines(_csv_blocks(batches, separator))
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the file's place once it is complete."""
-    in_place = path.exists() and not path.is_file()  # a pipe or a device cannot be replaced
-    path = path if in_place else path.resolve()
-    draft = path if in_place else path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        stream = draft.open("wb")
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be written: {error.strerror}.") from None
-    if in_place:
-        with stream:
-            yield stream
-        return
-    try:
-        with stream:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield stream
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _write_csv(batches: Iterable[pd.DataFrame], stream: IO[str], separator: str) -> None:
-    for number, batch in enumerate(batches):
-        safe = pd.concat([_defused(column) for _, column in batch.items()], axis=1)
-        names = _defused(pd.Series(batch.columns.map(str))).tolist()
-        header = names if number == 0 else False
-        text = safe.to_csv(sep=separator, index=False, header=header, lineterminator="\n")
-        if "\r" in text:  # only quotes keep a bare carriage return from starting a new row
-            text = safe.to_csv(
-                sep=separator,
-                index=False,
-                header=header,
-                lineterminator="\n",
-                quoting=csv.QUOTE_ALL,
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    is_device = path.exists() and not path.is_file()  # a pipe, for one, cannot be replaced
+    with ExitStack() as stack:
+        try:
+            stream = stack.enter_context(
+                path.open("wb") if is_device else replacing(path.resolve())
             )
-        stream.write(text)
+        except OSError as error:
+            raise SettingsError(f"{path} cannot be written: {error.strerror}.") from None
+        yield stream
 
 
-def _defused(column: pd.Series) -> pd.Series:
+def _csv_blocks(batches: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes]:
+    for number, batch in enumerate(batches):
+        if number == 0:
+            names = _cells(pd.Series(batch.columns.map(str)))
+            yield _csv_lines([[name] for name in names.to_pylist()], separator)
+        yield _csv_lines([_cells(column) for _, column in batch.items()], separator)
+
+
+def _csv_lines(columns: Sequence[Any], separator: str) -> bytes:
+    table = pa.table(list(columns), names=[""] * len(columns))
+
+    def written(quoting: str) -> bytes:
+        sink = pa.BufferOutputStream()
+        options = csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+        csv.write_csv(table, sink, options)
+        return sink.getvalue().to_pybytes()
+
+    try:
+        return written("none")
+    except pa.ArrowInvalid:  # Arrow quotes all text or none
+        return written("needed")
+
+
+def _cells(column: pd.Series) -> pa.Array:
     """Text that a spreadsheet would run gets a leading apostrophe."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    text = column.astype("str")
-    risky = text.str.match(_STARTS_FORMULA) & ~text.str.fullmatch(_HARMLESS)
-    return text.mask(risky, "'" + text)
+    if column.dtype.kind not in "iuf":
+        text = column.astype("str")
+        risky = text.str.match(_STARTS_FORMULA) & ~text.str.fullmatch(_HARMLESS)
+        column = text.mask(risky, "'" + text)
+    return pa.array(column)
 
 
 def _write_parquet(batches: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:

@@ -21,6 +21,7 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -101,6 +102,10 @@ FAMILIES = {
         one_hot=False,
     ),
 }
+_PREDICT_THE_LIKELIEST = {
+    CalibratedClassifierCV,
+    *(family.classifier for family in FAMILIES.values() if family.classifier is not SVC),
+}
 
 
 def build(model: ModelSummary, shape: Shape, probabilities: bool = True) -> Any:
@@ -125,6 +130,16 @@ def uses_one_hot(model: ModelSummary) -> bool:
 
 def takes_weights(model: ModelSummary, shape: Shape) -> bool:
     return bool(has_fit_parameter(_bare(model, shape), "sample_weight"))
+
+
+def classify(model: Any, X: Any) -> tuple[np.ndarray, FloatArray]:
+    """A classifier's labels and probabilities, from one pass where the first follow the second."""
+    if isinstance(model, Pipeline):
+        return classify(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+    proba = model.predict_proba(X)
+    if type(model) in _PREDICT_THE_LIKELIEST:
+        return model.classes_[proba.argmax(axis=1)], proba
+    return np.asarray(model.predict(X)), proba
 
 
 def split_gains(booster: Any) -> FloatArray:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from wrapsel.errors import SettingsError, suggest
+from wrapsel.models.families import classify
 from wrapsel.records.objective import FloatArray, IntArray
 
 _PROBABILITY_LOSSES = ("neg_log_loss", "neg_brier_score", "d2_log_loss_score", "d2_brier_score")
@@ -49,11 +50,11 @@ class Metric:
         numbers = {label: at for at, label in enumerate(labels or range(self.n_classes))}
         # A class that today's table lacks gets a number that is never the truth.
         columns = np.array([numbers.get(label, -1) for label in model.classes_.tolist()])
-        known = model.predict_proba(X)
+        predicted, known = classify(model, X)
         proba = np.zeros((len(known), self.n_classes))
         proba[:, columns[columns >= 0]] = known[:, columns >= 0]
         proba = (proba + 1e-12) / (proba + 1e-12).sum(axis=1, keepdims=True)
-        point = columns[np.searchsorted(model.classes_, model.predict(X))]
+        point = columns[np.searchsorted(model.classes_, predicted)]
         return Predictions(np.where(point < 0, proba.argmax(axis=1), point), proba)
 
     def __call__(self, model: Any, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:

@@ -62,19 +62,8 @@ class LocalStorage:
         return None
 
     def write(self, key: str, content: bytes) -> None:
-        path = self._root / key
-        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-        with self._explained("written", key):
-            _make_folder(path.parent)
-            try:
-                with draft.open("xb") as stream:
-                    stream.write(content)
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-            _sync_folder(path.parent)
+        with self._explained("written", key), replacing(self._root / key) as stream:
+            stream.write(content)
 
     def swap(self, key: str, expected: bytes | None, content: bytes) -> bool:
         with self._explained("written", key):
@@ -114,6 +103,24 @@ class LocalStorage:
                 f"{self.uri(key)} cannot be {verb}: {error.strerror or error}. "
                 "Check the path, its permissions and the free space on its disk."
             ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content takes the file's place, durably, once it is complete."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    _make_folder(path.parent)
+    try:
+        with draft.open("xb") as stream:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    _sync_folder(path.parent)
 
 
 def _raise_unless_absent(error: OSError) -> None:
