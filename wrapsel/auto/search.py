@@ -240,10 +240,17 @@ class Search:
         return None if needed or not budget else self._started + budget * _BUDGET_SHARES[stage]
 
     def _by_part(self, jobs: Sequence[Job[Any]]) -> dict[int, list[Any]]:
-        started = time.time()
+        started, order = time.time(), list(range(len(jobs)))
+        # Long jobs start first, so that short ones fill the stage's end and no worker idles.
+        # Under a budget the plan's own order holds, in which what matters most comes first.
+        if not self._study.settings.budget:
+            order.sort(key=lambda at: -jobs[at].effort * len(self._study.rows(jobs[at].part)))
+        done = dict(
+            zip(order, self._run_jobs([jobs[at] for at in order]) if jobs else [], strict=True)
+        )
         results: dict[int, list[Any]] = {}
-        for job, result in zip(jobs, self._run_jobs(jobs) if jobs else [], strict=True):
-            results.setdefault(job.part, []).append(result)
+        for at, job in enumerate(jobs):
+            results.setdefault(job.part, []).append(done[at])
             self._seconds[job.stage] = time.time() - started
         return results
 

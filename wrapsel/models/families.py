@@ -128,6 +128,11 @@ def uses_one_hot(model: ModelSummary) -> bool:
     return model.name not in FAMILIES or FAMILIES[model.name].one_hot
 
 
+def fitting_effort(model: ModelSummary) -> float:
+    """A rough cost of one fit, beside a linear model's."""
+    return {"linear": 1, "tree": 1, "knn": 3, "svm": 6}.get(model.name, 10)
+
+
 def takes_weights(model: ModelSummary, shape: Shape) -> bool:
     return bool(has_fit_parameter(_bare(model, shape), "sample_weight"))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wrapsel.models.families import fitting_effort
 from wrapsel.models.tuning import strengthened
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.selection import Assessment, Choice
@@ -23,6 +24,10 @@ class TuneJob(Job[Choice]):
     @property
     def label(self) -> str:
         return f"{self.choice.route}-{self.choice.model.name}"
+
+    @property
+    def effort(self) -> float:
+        return len(self.rivals) * fitting_effort(self.choice.model)
 
     def run(self, study: Study) -> Choice:
         return best_model(study, self.part, self.choice, self.rivals, self.deadline)

@@ -27,6 +27,11 @@ class Job(ABC, Generic[Result]):
         return "winner"
 
     @property
+    def effort(self) -> float:
+        """A rough cost beside the other jobs of its stage, were they on the same rows."""
+        return 1.0
+
+    @property
     def name(self) -> str:
         part = "final" if self.part == FINAL else f"fold-{self.part + 1}"
         return f"{self.stage}-{part}-{self.label}"

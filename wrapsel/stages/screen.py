@@ -50,6 +50,10 @@ class ScreenJob(Job[Screening]):
     def label(self) -> str:
         return self.filter
 
+    @property
+    def effort(self) -> float:
+        return 5.0 if self.filter in ("trees", "pairwise", "mrmr") else 1.0
+
     def run(self, study: Study) -> Screening:
         folds = study.inner_folds(self.part) if self.in_folds else []
         rankings = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.pipeline import Pipeline
 
 from wrapsel.data.checks.drift import compare_with_live
@@ -13,7 +14,7 @@ from wrapsel.data.checks.validation import validate
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
 from wrapsel.errors import RefusedError, SettingsError
-from wrapsel.models.families import Shape, build, uses_one_hot
+from wrapsel.models.families import FAMILIES, Shape, build, uses_one_hot
 from wrapsel.pipeline.assembly import fit_pipeline, pipeline_input
 from wrapsel.records.checks import Validation
 from wrapsel.records.manifest import Manifest, ModelSummary
@@ -76,8 +77,13 @@ class Training:
         stated = {name: table.schema.columns[name] for name in columns}
         if not portable:
             stated = {name: Column(kind=column.kind) for name, column in stated.items()}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        # Of other estimators it is not known that threads leave their result the same.
+        threads = (self.settings.workers or -1) if model.name in FAMILIES else 1
+        # Warnings are recorded too, since scikit-learn's threads can undo a filter.
+        with (
+            warnings.catch_warnings(record=True, action="ignore"),
+            parallel_config("threading", n_jobs=threads),
+        ):
             try:
                 return fit_pipeline(frame, target, estimator, uses_one_hot(model), stated, weights)
             except (ValueError, TypeError) as error:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wrapsel.errors import WrapselError
+from wrapsel.models.families import fitting_effort
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import Fold
 from wrapsel.records.selection import Curve, Point
@@ -46,6 +47,10 @@ class WalkJob(Job[Curve]):
     @property
     def label(self) -> str:
         return f"{self.route}-{self.model.name}"
+
+    @property
+    def effort(self) -> float:
+        return len(self.sizes) * fitting_effort(self.model)
 
     def run(self, study: Study) -> Curve:
         if is_late(self.deadline):
