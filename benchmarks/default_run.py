@@ -9,8 +9,9 @@ from wrapsel.auto.workers import Workers
 from wrapsel.data.table import Table
 from wrapsel.records.objective import IntArray
 from wrapsel.settings import Settings
+from wrapsel.stages.inspection import inspect
 from wrapsel.stages.selection import Selection
-from wrapsel.stages.training import Training, inspect, prepare
+from wrapsel.stages.training import Training, prepare
 
 
 def rows_of(table: Table, rows: IntArray) -> Table:

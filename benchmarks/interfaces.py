@@ -1,6 +1,8 @@
 """Wall-clock times of the commands and the imports, each in a new process.
 
-python -m benchmarks.interfaces [start methods filters serving tables cores growth million]
+python -m benchmarks.interfaces [PART ...]
+
+The parts: start validation methods filters serving report tables cores growth million
 """
 
 import argparse
@@ -10,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,6 +22,9 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, settings_for
 from wrapsel import FilterSelector
 from wrapsel.filters.catalogue import FILTERS
+from wrapsel.records.details import Details
+from wrapsel.records.manifest import Manifest
+from wrapsel.report.page import render_report
 
 _EMPTY_FLOW = "import great_expectations, sklearn, prefect; prefect.flow(lambda: None, name='x')()"
 _METHODS = ["rfe", "rfecv", "forward", "backward", "floating-forward", "floating-backward"]
@@ -73,11 +79,22 @@ def start(folder):
     print_row("`--help`", f"{fastest('-m', 'wrapsel', '--help'):.2f} s", "")
     seconds = fastest("-m", "wrapsel", "validate", iris, "--target", "target", repeats=2)
     print_row("`validate`, iris", f"{seconds:.1f} s", "")
-    empty, tiny = (
-        fastest("-c", _EMPTY_FLOW, repeats=2),
-        min(run(iris, "--target", "target")[0] for _ in range(2)),
-    )
-    ratio_row("`run`, iris", tiny, "an empty flow", empty)
+    made(200, 8).to_csv(binary := folder / "binary.csv", index=False)
+    empty = fastest("-c", _EMPTY_FLOW, repeats=2)
+    for name, table in {"iris": (iris, "target"), "200 x 8": (binary, "y")}.items():
+        tiny = min(run(table[0], "--target", table[1])[0] for _ in range(2))
+        ratio_row(f"`run`, {name}", tiny, "an empty flow", empty)
+    with patch.dict(os.environ, PREFECT_HOME=str(folder / "first")):
+        empty = timed("-c", _EMPTY_FLOW)[0]
+    with patch.dict(os.environ, PREFECT_HOME=str(folder / "second")):
+        tiny = run(iris, "--target", "target")[0]
+    ratio_row("`run`, iris, with a new Prefect database", tiny, "an empty flow", empty)
+
+
+def validation(folder):
+    for rows, columns in ((1_000_000, 100), (200, 10_000)):
+        seconds = timed("-m", "wrapsel", "validate", *saved(folder, rows, columns))[0]
+        print_row(f"`validate`, {rows:,} x {columns:,}", f"{seconds:.1f} s", "")
 
 
 def methods(folder):
@@ -99,14 +116,15 @@ def filters(folder):
 
 
 def serving(folder):
-    model = ("--name", "m", "--store", folder / "store")
-    timed("-m", "wrapsel", "run", *saved(folder, 2000, 10), *model, "--model", "boosting")
     for rows in (1, 1_000_000):
-        made(rows, 10).to_csv(path := folder / "new.csv", index=False)
-        seconds = fastest(
-            "-m", "wrapsel", "predict", path, *model, "--out", folder / "out.csv", repeats=2
-        )
-        print_row(f"`predict`, boosting, {rows:,} x 10", f"{seconds:.1f} s", "")
+        made(rows, 10).to_csv(folder / f"new-{rows}.csv", index=False)
+    model = ("--name", "m", "--store", folder / "store")
+    for family in ("linear", "extra-trees", "boosting"):
+        timed("-m", "wrapsel", "run", *saved(folder, 2000, 10), *model, "--model", family)
+        timed("-m", "wrapsel", "promote", *model)
+        predict = ("-m", "wrapsel", "predict", *model, "--out", folder / "out.csv")
+        one, many = (fastest(*predict, folder / f"new-{n}.csv", repeats=2) for n in (1, 1_000_000))
+        print_row(f"`predict`, {family}, 1 row and 1,000,000", f"{one:.1f} s and {many:.1f} s", "")
     load = f"import wrapsel; wrapsel.load('m', store={str(folder / 'store')!r})"
     print_row("`load`, with its imports", f"{fastest('-c', load):.2f} s", "")
     print_row("`versions`", f"{fastest('-m', 'wrapsel', 'versions', *model):.2f} s", "")
@@ -120,9 +138,26 @@ def tables(folder):
         print_row(f"`run`, {name}", f"{run('--config', config)[0]:.0f} s", "")
 
 
+def report(folder):
+    for columns in (10, 10_000):
+        store = folder / f"report-{columns}"
+        seconds = timed("-m", "wrapsel", "run", *saved(folder, 300, columns), "--store", store)[0]
+        (version,) = store.glob("*/versions/*")
+        started = time.perf_counter()
+        manifest = Manifest.model_validate_json((version / "manifest.json").read_bytes())
+        details = Details.model_validate_json((version / "details.json").read_bytes())
+        size = len(render_report(manifest, details).encode())
+        print_row(
+            f"The report, 300 x {columns:,}",
+            f"{time.perf_counter() - started:.2f} s",
+            f"{size / 1e6:.2f} MB; its run took {seconds:.0f} s",
+        )
+
+
 def cores(folder):
-    one, two = (run(*saved(folder, 4000, 150), cores=count)[0] for count in (1, 2))
-    ratio_row("`run` on one core, 4,000 x 150", one, "two cores", two)
+    for rows, columns in ((4000, 150), (20_000, 50)):
+        one, two = (run(*saved(folder, rows, columns), cores=count)[0] for count in (1, 2))
+        ratio_row(f"`run` on one core, {rows:,} x {columns}", one, "two cores", two)
 
 
 def growth(folder):
@@ -142,10 +177,8 @@ def million(folder):
 
 
 def main():
-    parts = {
-        part.__name__: part
-        for part in (start, methods, filters, serving, tables, cores, growth, million)
-    }
+    every = (start, validation, methods, filters, serving, report, tables, cores, growth, million)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     print_header("What", "Time", "Compared")

@@ -25,8 +25,6 @@ deployments:
     entrypoint: wrapsel.flows.retraining:retrain
     work_pool: *pool
     concurrency_limit: 1
-    # The run checks its settings. The server's check would refuse short forms like `model: linear`.
-    enforce_parameter_schema: false
     parameters:
       settings: *settings
     schedules:
@@ -38,7 +36,6 @@ deployments:
     entrypoint: wrapsel.flows.retraining:retrain
     work_pool: *pool
     concurrency_limit: 1
-    enforce_parameter_schema: false
     parameters:
       settings: *settings
     triggers:

@@ -10,10 +10,11 @@ from prefect.states import Completed
 from prefect.utilities.annotations import quote
 
 from wrapsel.auto.search import Search
+from wrapsel.configuration import load_settings
 from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
 from wrapsel.records.store import Publication
-from wrapsel.settings import Settings, load_settings
+from wrapsel.settings import Settings
 from wrapsel.stages.provenance import run_key
 from wrapsel.tasks import steps
 from wrapsel.tasks.deployed import SUPERSEDED, turn

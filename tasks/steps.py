@@ -14,9 +14,10 @@ from wrapsel.records.store import Publication
 from wrapsel.registry.registry import Registry
 from wrapsel.settings import Settings
 from wrapsel.stages import release, training
+from wrapsel.stages.inspection import Inspection, inspect
 from wrapsel.stages.release import Fitted
 from wrapsel.stages.selection import Selection
-from wrapsel.stages.training import Inspection, Training
+from wrapsel.stages.training import Training
 from wrapsel.tasks.progress import announce
 from wrapsel.tasks.retries import step
 
@@ -69,7 +70,7 @@ def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publi
 
 @step
 def validate(table: Table, settings: Settings, live: Manifest | None = None) -> Inspection:
-    inspection = training.inspect(table, settings, live)
+    inspection = inspect(table, settings, live)
     if not inspection.validation.problems:
         left_out = len(inspection.excluded)
         announce(f"Passed {inspection.validation.checks} checks; columns left out: {left_out:,}")

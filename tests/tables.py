@@ -8,7 +8,8 @@ from wrapsel.data.reading.reader import read_table
 from wrapsel.registry.registry import Registry
 from wrapsel.settings import Settings
 from wrapsel.stages import release
-from wrapsel.stages.training import inspect, prepare
+from wrapsel.stages.inspection import inspect
+from wrapsel.stages.training import prepare
 
 
 def customers(rows=600, seed=0, driver="income"):

@@ -11,7 +11,8 @@ import pytest
 from tests.tables import customers, published, saved
 from wrapsel.cli.arguments import build_parser
 from wrapsel.cli.main import main
-from wrapsel.settings import Settings, load_settings
+from wrapsel.configuration import load_settings
+from wrapsel.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

@@ -4,6 +4,7 @@ On a small table, a stock forest spends four fifths of its time cloning and chec
 These grow the same trees from the same seeds, but for ties, and check once. None is published.
 """
 
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -57,7 +58,8 @@ class _Trees(BaseEstimator):
     def _mean(self, X: Any) -> np.ndarray:
         """Rows x targets."""
         X = check_array(X, dtype=np.float32)
-        return sum(tree.predict(X) for tree in self.trees_).reshape(len(X), -1) / len(self.trees_)
+        total = reduce(np.add, (tree.predict(X) for tree in self.trees_))
+        return total.reshape(len(X), -1) / len(self.trees_)
 
 
 class _Regressor(RegressorMixin, _Trees):

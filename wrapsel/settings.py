@@ -1,22 +1,17 @@
 """One schema for the YAML file, the flags and the flow's parameters."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self, TypeVar
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
-
-from wrapsel.errors import SettingsError, suggest
 
 Task = Literal["classification", "regression"]
 Kind = Literal["numeric", "categorical", "date"]
@@ -47,7 +42,6 @@ FilterName = Literal[
     "pairwise",
 ]
 DEFAULT_STORE = "./wrapsel-store"
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def _listed(value: Any) -> Any:
@@ -62,7 +56,20 @@ def _label(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+# The input types let Prefect's server, which checks a deployment's parameters, pass short forms.
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(_listed, json_schema_input_type=str | int | list[str | int])
+]
+Methods = Annotated[
+    tuple[Method, ...], BeforeValidator(_listed, json_schema_input_type=Method | list[Method])
+]
+Filters = Annotated[
+    tuple[FilterName, ...],
+    BeforeValidator(_listed, json_schema_input_type=FilterName | list[FilterName]),
+]
+Positive = Annotated[
+    str | None, BeforeValidator(_label, json_schema_input_type=str | bool | float | None)
+]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -75,6 +82,11 @@ class ModelChoice(_Frozen):
 
     name: str
     params: dict[str, Any] = {}
+
+
+NamedModel = Annotated[
+    ModelChoice, BeforeValidator(_named, json_schema_input_type=str | ModelChoice)
+]
 
 
 class GateSettings(_Frozen):
@@ -99,25 +111,23 @@ class SearchSettings(_Frozen):
     )
     task: Task | None = Field(default=None, description="overrules the task read from the target")
     metric: str | None = Field(default=None, description="a scikit-learn scorer name")
-    positive: Annotated[str | None, BeforeValidator(_label)] = Field(
+    positive: Positive = Field(
         default=None, description="the positive class (default: the rarer one)"
     )
     exclude: Names = Field(default=(), description="a column that is never a feature")
     include: Names = Field(default=(), description="a column that is always kept")
     allow: Names = Field(default=(), description="a column for which the guards are overruled")
-    method: Annotated[tuple[Method, ...], BeforeValidator(_listed)] = Field(
+    method: Methods = Field(
         default=("auto",), min_length=1, description="the search; several run side by side"
     )
-    filters: Annotated[tuple[FilterName, ...], BeforeValidator(_listed)] | None = Field(
+    filters: Filters | None = Field(
         default=None, description="the filters that pre-screen the columns"
     )
     screen: PositiveInt | None = Field(default=None, description="columns that pass the filters")
-    estimator: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
+    estimator: NamedModel | None = Field(
         default=None, description="the model that the search scores subsets with"
     )
-    model: Annotated[ModelChoice, BeforeValidator(_named)] | None = Field(
-        default=None, description="the model that is published"
-    )
+    model: NamedModel | None = Field(default=None, description="the model that is published")
     grid: dict[str, list[Any]] = Field(
         default={}, description="the model's parameter values to try"
     )
@@ -253,56 +263,3 @@ class Settings(SearchSettings):
         stem = parts[-1].split(".")[0] if parts else ""
         words = re.findall(r"[^\W_]+", f"{stem} {self.target}".lower())
         return "-".join(words)[:60].rstrip("-") or "model"
-
-
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
-    """Build a settings model, turning pydantic's findings into one plain message."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        findings: dict[str, str] = {}
-        for item in error.errors():
-            key = ".".join(str(part) for part in item["loc"][:1])
-            findings.setdefault(key, _explain(item, model))
-        raise SettingsError(" ".join(findings.values())) from None
-
-
-def _explain(item: Mapping[str, Any], model: type[BaseModel]) -> str:
-    path = [part for part in item["loc"] if isinstance(part, str)]
-    message = item["msg"].removeprefix("Value error, ")
-    if not path:
-        return f"{message}."
-    if item["type"] == "missing" and len(path) == 1:
-        return f"No {path[0]} is given. Pass it as an argument or set it in the settings file."
-    if item["type"] == "extra_forbidden":
-        return f"There is no setting {'.'.join(path)!r}.{suggest(path[-1], model.model_fields)}"
-    if path[0] == "n_features":
-        message = "Give a count, a fraction, a range [smallest, largest], best or one-se"
-    return f"Setting {path[0]} cannot be {item['input']!r}. {message}."
-
-
-def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:
-    """Settings from a YAML file, if any. Overrides that are not None win."""
-    values = _read_yaml(Path(config)) if config else {}
-    given = {key: value for key, value in overrides.items() if value is not None}
-    return validated(Settings, values | given)
-
-
-def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        # Every scalar stays text until the schema types it: YAML alone would read the label
-        # Yes as True and the column 010 as 8. Free-form parameters do need YAML's types.
-        content = path.read_bytes()
-        typed, text = yaml.safe_load(content), yaml.load(content, yaml.BaseLoader)
-    except (OSError, yaml.YAMLError) as error:
-        raise SettingsError(f"The settings file {path} cannot be read: {error}") from None
-    if not isinstance(typed, dict):
-        raise SettingsError(f"The settings file {path} must hold `key: value` lines.")
-    given = {str(key): value for key, value in typed.items() if value is not None}
-    return {key: text[key] if key in _TEXT_KEYS else value for key, value in given.items()}
-
-
-_TEXT_KEYS = frozenset(
-    {"target", "name", "positive", "group", "time", "weight", "key", "sheet"}
-    | {"exclude", "include", "allow", "types", "date_formats", "column_groups", "costs"}
-)

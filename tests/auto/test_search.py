@@ -6,6 +6,7 @@ import pytest
 from tests.tables import customers, selected
 from wrapsel.errors import SettingsError
 from wrapsel.stages.release import fit_final
+from wrapsel.stages.searching import search
 
 REAL = {"income", "age", "plan"}
 METHODS = [
@@ -190,3 +191,21 @@ def test_a_class_too_rare_for_every_fold_does_not_break_the_run(tmp_path, metric
 def test_bad_settings_name_their_cause(tmp_path, settings, message):
     with pytest.raises(SettingsError, match=message):
         selected(customers(200), tmp_path, **settings)
+
+
+def test_the_backward_search_of_a_long_table_takes_a_sample_with_the_rare_class(
+    tmp_path, monkeypatch
+):
+    searched = []
+
+    def spy(study, folds, *arguments):
+        searched.append(study.y[np.concatenate(folds[0])])
+        return search(study, folds, *arguments)
+
+    monkeypatch.setattr("wrapsel.stages.walk.search", spy)
+    frame = customers(9000)
+    frame = frame[(frame["churn"] == "no") | (frame.index < 900)]
+    _, selection = selected(frame, tmp_path, nested=False, model="knn")
+    assert set(selection.features) == REAL
+    assert max(map(len, searched)) < 2500
+    assert searched[-1].sum() == selection.study.y.sum()

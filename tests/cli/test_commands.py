@@ -1,13 +1,18 @@
 import io
 import json
+import shlex
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import wrapsel
 from tests.tables import customers, published, saved
+from wrapsel.registry.registry import Registry
+from wrapsel.report.repeat import recipe
 
 pytestmark = pytest.mark.xdist_group("flows")
 QUICK = ("--model", "linear", "--workers", 1)
@@ -92,6 +97,26 @@ def test_predict_needs_only_the_chosen_columns_and_passes_ids_through(cli, two_v
     code, _, err = cli("predict", rows, *model)
     assert code == 3
     assert "income" in err
+
+
+def test_batches_predicted_side_by_side_come_out_in_order(cli, two_versions, tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    rows = customers(5000).assign(id=range(5000))
+    for part, (start, stop) in enumerate(pairwise([0, 4000, 4001, 4900, 4950, 5000])):
+        saved(rows[start:stop], folder, f"{part}.csv")
+    code, out, err = cli("predict", folder, *two_versions[0], "--keep", "id")
+    answers, pipeline = pd.read_csv(io.StringIO(out)), wrapsel.load("model", tmp_path / "store")
+    assert (code, err, answers["id"].tolist()) == (0, "", list(range(5000)))
+    assert answers["prediction"].tolist() == pipeline.predict(rows).tolist()
+
+
+def test_the_commands_that_the_demo_offers_work(cli, tmp_path):
+    code, out, _ = cli("demo", "--store", tmp_path / "my store")
+    assert code == 0
+    predicted = cli(*shlex.split(out.splitlines()[-1])[2:])[1]
+    assert len(pd.read_csv(io.StringIO(predicted))) == 569
+    repeat = recipe(Registry(tmp_path / "my store", "demo").manifest()).command
+    assert json.loads(cli(*shlex.split(repeat)[1:], "--json")[1])["status"] == "unchanged"
 
 
 def test_versions_move_by_hand(cli, two_versions):

@@ -47,3 +47,22 @@ def test_a_failure_midway_leaves_the_earlier_file(tmp_path, name):
     with pytest.raises(DataError, match="bad row"):
         write_predictions(failing(), str(tmp_path / name))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_every_kind_of_cell_reads_back(tmp_path):
+    frame = pd.DataFrame(
+        {
+            'a,"b"': ['x,"y"', "two\nlines", "é"],
+            "id": [2**62 + 1, -1, 0],
+            "flag": [True, False, True],
+            "p": [1e-30, 0.1 + 0.2, float("nan")],
+        }
+    )
+    write_predictions([frame[:2], frame[2:]], str(tmp_path / "p.csv"))
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), frame, check_exact=True)
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (path := tmp_path / "p.csv").touch(0o600)
+    write_predictions([pd.DataFrame({"a": [1]})], str(path))
+    assert (path.stat().st_mode & 0o777, path.read_text()) == (0o600, "a\n1\n")

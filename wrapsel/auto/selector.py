@@ -11,6 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.auto.search import Search
 from wrapsel.auto.workers import run_here
+from wrapsel.configuration import validated
 from wrapsel.data.checks.validation import infinite_counts
 from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.split_units import Roles
@@ -18,7 +19,7 @@ from wrapsel.data.table import Table
 from wrapsel.errors import DataError, RefusedError, SettingsError, suggest
 from wrapsel.models.families import build
 from wrapsel.selectors.inputs import TableSelector, read_groups, read_weights
-from wrapsel.settings import SearchSettings, Task, validated
+from wrapsel.settings import SearchSettings, Task
 from wrapsel.stages.division import in_content_order, weighted_rows
 from wrapsel.stages.guarding import guard
 from wrapsel.stages.job import Job

@@ -5,17 +5,18 @@ import os
 import shlex
 import tempfile
 from argparse import Namespace
-from pathlib import Path
 
 from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.summary import print_summary
-from wrapsel.cli.terminal import print_facts, print_json
+from wrapsel.cli.terminal import print_json, printable
 from wrapsel.errors import DataError
 from wrapsel.flows.temporary_server import prefect_api
 from wrapsel.records.result import RunResult
+from wrapsel.registry.catalog import Catalog
 from wrapsel.settings import Settings
 
 _LOG = logging.getLogger("wrapsel")
+_DEMO_FILE = "breast-cancer.csv"
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
 
@@ -29,14 +30,15 @@ def demo(arguments: Namespace) -> None:
 
     cancer = load_breast_cancer(as_frame=True)
     table = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "breast-cancer.csv")
-        table.to_csv(path, index=False)
-        settings = settings_from(arguments, data=str(path), target="diagnosis", name="demo")
-        _retrain(settings, arguments.json)
+    settings = settings_from(arguments, data=_DEMO_FILE, target="diagnosis", name="demo")
+    # Beside the model, so that the report's command and `predict` have a table to run on.
+    folder = Catalog(settings.store, settings.model_name).storage
+    folder.write(_DEMO_FILE, table.to_csv(index=False).encode())
+    data = folder.uri(_DEMO_FILE)
+    _retrain(settings.model_copy(update={"data": data}), arguments.json)
     if not arguments.json:
-        command = ["wrapsel", "show", "--name", settings.model_name, "--store", settings.store]
-        print_facts([("Next", shlex.join(command))])
+        model = ["--name", settings.model_name, "--store", settings.store]
+        print(f"{'Next':<13}{printable(shlex.join(['wrapsel', 'predict', data, *model]))}")
 
 
 def _retrain(settings: Settings, as_json: bool) -> None:

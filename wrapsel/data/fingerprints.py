@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Fingerprints = NDArray[np.uint64]
 
 _CELLS_AT_ONCE = 2_000_000
+_CELLS_IN_CACHE = 16_000
 _MISSING = np.uint64(0x7FF8_0000_0000_0000)
 # Repeats are natural when the distinct rows fill this share of the possible ones, or are this few.
 _NATURAL_FILL = 0.3
@@ -31,10 +32,13 @@ def row_fingerprints(frame: pd.DataFrame, columns: Sequence[str]) -> Fingerprint
     total = np.zeros(len(frame), dtype=np.uint64)
     floats = set(frame.columns[frame.dtypes == np.float64])
     numeric = [name for name in columns if name in floats]
-    width = max(1, _CELLS_AT_ONCE // max(1, len(frame)))
+    width = int(np.clip(_CELLS_AT_ONCE // max(1, len(frame)), 1, 500))
     for start in range(0, len(numeric), width):
         names = numeric[start : start + width]
-        total += scramble(_number_bits(frame[names].to_numpy()) ^ _text_bits(names)).sum(axis=1)
+        values, salts = frame[names].to_numpy(), _text_bits(names)
+        height = max(1, _CELLS_IN_CACHE // len(names))
+        for rows in (slice(top, top + height) for top in range(0, len(frame), height)):
+            total[rows] += scramble(_number_bits(values[rows]) ^ salts).sum(axis=1)
     for name in (name for name in columns if name not in floats):
         total += scramble(_cell_bits(frame[name]) ^ _text_bits([name]))
     return total

@@ -65,7 +65,7 @@ class Part:
     def digest(self) -> str:
         """SHA-256 of the bytes and partition values."""
         with self.open() as stream:
-            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
+            digest = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
         if self.partitions:
             digest.update(json.dumps(self.partitions).encode())
         return digest.hexdigest()

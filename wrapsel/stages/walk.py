@@ -14,8 +14,8 @@ from wrapsel.records.objective import Fold
 from wrapsel.records.selection import Curve, Point
 from wrapsel.stages.bench import NO_ROWS, Bench
 from wrapsel.stages.job import Job
+from wrapsel.stages.searching import search
 from wrapsel.stages.study import Study, is_late
-from wrapsel.stages.wrappers import search
 
 Route = Literal["filters", "elimination", "forward", "backward"]
 _FOLDS_WITHIN = 3

@@ -10,7 +10,7 @@ from wrapsel.data.reading.reader import read_table
 from wrapsel.data.split_units import Roles
 from wrapsel.settings import SearchSettings
 from wrapsel.stages.guarding import guard
-from wrapsel.stages.training import inspect
+from wrapsel.stages.inspection import inspect
 
 RANDOM = np.random.default_rng(0)
 ROWS = 600

@@ -1,6 +1,5 @@
 """Types a table that is already in memory."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,8 @@ from wrapsel.data.reading.header import column_names
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError
 from wrapsel.settings import Task
+
+_PLAIN = {np.dtype(name) for name in ("float64", "float32", "int64", "int32", "int8", "uint8")}
 
 
 def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
@@ -34,13 +35,20 @@ def table_from_frame(X: Any, y: Any, task: Task | None = None) -> Table:
     target = y.name if isinstance(y.name, str) else "target"
     while target in names:
         target += "_"
-    columns = [_arrow(column) for _, column in chain(X.items(), [(target, y)])]
-    cells = pa.record_batch(columns, [*names, target])
+    cells = pa.record_batch([*_arrow_columns(X), _arrow(y)], [*names, target])
     chunk = Chunk(cells, np.arange(len(X)), "the frame", types=cells.schema)
     table = assemble(lambda: [chunk], lambda _: Plan(target, task))
     if table.dropped_rows:
         raise DataError(f"y is NaN or empty in {table.dropped_rows} rows. Drop those rows first.")
     return table
+
+
+def _arrow_columns(X: pd.DataFrame) -> list[pa.Array]:
+    """Plain numbers go as one block, since a Series for each of 10,000 columns is slow to make."""
+    plain = np.array([dtype in _PLAIN for dtype in X.dtypes], dtype=bool)
+    block = np.ascontiguousarray(X.iloc[:, plain].to_numpy(dtype=float).T)
+    lines = (pa.array(line) for line in block)
+    return [next(lines) if plain[at] else _arrow(X.iloc[:, at]) for at in range(len(plain))]
 
 
 def _arrow(column: pd.Series) -> pa.Array:
