@@ -9,7 +9,6 @@ from tests.report.runs import described
 from tests.tables import customers
 from wrapsel.models.metric import Predictions
 from wrapsel.settings import Method
-from wrapsel.stages import describe_importance
 from wrapsel.stages.describing.details import describe
 from wrapsel.stages.describing.holdout import classification, regression
 
@@ -121,7 +120,7 @@ def test_importance_is_close_to_the_mean_over_many_shuffles(run):
 @pytest.mark.parametrize(("copies", "note"), [(2, "the 2 best-ranked"), (0, "not measured")])
 def test_importance_keeps_to_its_bound_and_says_so(run, monkeypatch, copies, note):
     cells = len(run.final.holdout.y) * len(run.selection.features)
-    monkeypatch.setattr(describe_importance, "_BATCH_CELLS", copies * cells)
+    monkeypatch.setattr("wrapsel.stages.describing.importance._BATCH_CELLS", copies * cells)
     details = again(run)
     assert sum(fate.importance is not None for fate in details.fates) == copies
     assert note in details.importance_note
