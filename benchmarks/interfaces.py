@@ -132,10 +132,12 @@ def serving(folder):
 
 def tables(folder):
     for name in TABLES:
-        (config := folder / "run.yaml").write_text(
-            settings_for(name).model_dump_json(exclude_unset=True)
-        )
-        print_row(f"`run`, {name}", f"{run('--config', config)[0]:.0f} s", "")
+        settings, model = settings_for(name), ("--name", name, "--store", folder / "tables")
+        (config := folder / "run.yaml").write_text(settings.model_dump_json(exclude_unset=True))
+        seconds = timed("-m", "wrapsel", "run", "--config", config, *model)[0]
+        timed("-m", "wrapsel", "promote", *model)  # the gate rejects a model without skill
+        predicting = timed("-m", "wrapsel", "predict", settings.data, *model)[0]
+        print_row(f"`run`, {name}", f"{seconds:.0f} s", f"`predict` on it: {predicting:.1f} s")
 
 
 def report(folder):

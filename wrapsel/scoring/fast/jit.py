@@ -21,6 +21,8 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 kernel = _compiler(fastmath=_REORDER)
+part_of_kernel = _compiler(inline="always")
+"""For a kernel with one caller. Numba would optimise it twice: alone, then within that caller."""
 finite_kernel = _compiler(fastmath=_REORDER | {"nnan"})
 """For finite input only, where `min` and `max` must become single instructions."""
 exact_kernel = _compiler(fastmath=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.scoring.fast.cholesky import factor, solve
-from wrapsel.scoring.fast.jit import kernel
+from wrapsel.scoring.fast.jit import kernel, part_of_kernel
 from wrapsel.scoring.fast.logistic_loss import Task, add_hessian_rows, gradient, linearise, predict
 
 _TOLERANCE = 2e-6
@@ -71,7 +71,7 @@ def quadratic_model(
     return hessian, pull
 
 
-@kernel
+@part_of_kernel
 def _direction(
     lower: FloatArray, slope: FloatArray, moves: FloatArray, changes: FloatArray, out: FloatArray
 ) -> None:
@@ -88,7 +88,7 @@ def _direction(
         _add_scaled(out, shares[past] - share, moves[past])
 
 
-@kernel
+@part_of_kernel
 def _descend(
     task: Task, columns: IntArray, lower: FloatArray, squares: FloatArray, beta: FloatArray
 ) -> int:
@@ -122,7 +122,7 @@ def _descend(
     return -passes
 
 
-@kernel
+@part_of_kernel
 def _fit(task: Task, anchor: Anchor, names: IntArray, columns: IntArray, beta: FloatArray) -> int:
     """The passes that it took to write the fit into `beta`, or 0 if there is no clear minimum."""
     size, passes = len(beta), 0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.impute import SimpleImputer
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import BallTree, KDTree, NearestNeighbors
 
 from wrapsel.records.objective import Batch, FloatArray, IntArray, Moves
 from wrapsel.scoring.fast import neighbour_search as search
@@ -137,18 +137,18 @@ class NeighboursScorer(FastScorer):
         table, model = self.table, self._model
         rows, values = table.folds[fold], take_columns(table.X, columns)
         train, test = values[rows.train], values[rows.test[asked]]
-        finder = NearestNeighbors(
-            n_neighbors=self._k, algorithm=model.algorithm, leaf_size=model.leaf_size
-        )
         with config_context(assume_finite=True, skip_parameter_validation=True):
             for step in table.steps:
                 if type(step) is not SimpleImputer or table.gaps[columns].any():
                     fitted = fit_step(step, train, table.step_weights(rows.train))
                     train, test = fitted.transform(train), fitted.transform(test)
             if self._is_brute(len(columns), len(train)):
+                finder = NearestNeighbors(n_neighbors=self._k, algorithm="brute")
                 return finder.fit(train).kneighbors(test)
+            # The tree that the estimator would build, without the checks that cost as much.
+            tree = (BallTree if model.algorithm == "ball_tree" else KDTree)(train, model.leaf_size)
             distinct, repeats = _distinct_rows(test)
-            distances, neighbours = finder.fit(train).kneighbors(distinct)
+            distances, neighbours = tree.query(distinct, self._k)
         return distances[repeats], neighbours[repeats]
 
 
