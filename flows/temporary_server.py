@@ -18,6 +18,7 @@ from filelock import FileLock
 from wrapsel.collector import collect_less_often
 from wrapsel.errors import SettingsError, WrapselError
 
+_LEASES_ON_DISK = "prefect.server.concurrency.lease_storage.filesystem"
 _OFFLINE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
 
 
@@ -34,10 +35,12 @@ def prefect_api(full: bool = False, port: int = 0) -> Iterator[Callable[[], None
         return
     with _listen(port) as listener, tempfile.TemporaryFile() as log:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
-        ui = {
+        lasting = {
             "PREFECT_SERVER_UI_API_URL": url,
             # Prefect's default is inside its own package, which may be read-only.
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),
+            # A lease kept in memory is lost at a restart, and its model's turn is then never freed.
+            "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": _LEASES_ON_DISK,
         }
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *["full"] * full],
@@ -45,7 +48,7 @@ def prefect_api(full: bool = False, port: int = 0) -> Iterator[Callable[[], None
             stdout=subprocess.PIPE,
             stderr=log,
             pass_fds=[listener.fileno()],
-            env={**os.environ, **_OFFLINE, **(ui if full else {})},
+            env={**os.environ, **_OFFLINE, **(lasting if full else {})},
             # Ctrl-C must reach the command first, which still has the run's state to report.
             start_new_session=True,
         )

@@ -1,10 +1,12 @@
 """What holds for a run that a deployment started."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from prefect import get_client
+from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.concurrency.sync import concurrency
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectAlreadyExists
@@ -13,12 +15,15 @@ from wrapsel.errors import SettingsError
 from wrapsel.registry.layout import segment
 from wrapsel.settings import Settings
 from wrapsel.storage.location import open_storage
+from wrapsel.tasks.progress import announce
 
 SUPERSEDED = "Superseded"
 """The state of a watcher's run whose data changed before it was read."""
 
 # The shortest that Prefect allows. It is renewed while the run lives, and lapses if it is killed.
 _LEASE_SECONDS = 60
+# A server that restarts may forget a lease and keep its slot, which nothing would then free.
+_LONGEST_WAIT_SECONDS = 3600
 
 
 @contextmanager
@@ -30,13 +35,31 @@ def turn(settings: Settings) -> Iterator[None]:
         return
     check_deployable(settings)
     limit = f"wrapsel-{segment(open_storage(settings.store).uri(settings.model_name))}"
+    with _held(limit):
+        yield
+
+
+def _held(limit: str) -> ExitStack:
     with get_client(sync_client=True) as client, suppress(ObjectAlreadyExists):
         client.upsert_global_concurrency_limit_by_name(limit, 1)
-    # A lost lease does not stop the run: the store stays sound when two runs overlap.
-    with concurrency(
-        limit, lease_duration=_LEASE_SECONDS, strict=True, raise_on_lease_renewal_failure=False
-    ):
-        yield
+    stack = ExitStack()
+    while True:
+        # A lost lease does not stop the run: the store stays sound when two runs overlap.
+        slot = concurrency(
+            limit,
+            timeout_seconds=_LONGEST_WAIT_SECONDS,
+            lease_duration=_LEASE_SECONDS,
+            strict=True,
+            raise_on_lease_renewal_failure=False,
+        )
+        with suppress(TimeoutError):
+            stack.enter_context(slot)
+            return stack
+        announce("This model's turn did not come, so this run takes it", logging.WARNING)
+        with get_client(sync_client=True) as client:
+            client.update_global_concurrency_limit(
+                limit, GlobalConcurrencyLimitUpdate(active_slots=0)
+            )
 
 
 def check_deployable(settings: Settings) -> None:

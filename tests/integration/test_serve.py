@@ -51,7 +51,8 @@ def test_serve_starts_a_server_stops_cleanly_and_takes_up_a_run_it_cut_short(tmp
         assert "<html" in httpx.get(ui, follow_redirects=True, timeout=60).text.lower()
         for seed in range(3):
             saved(customers(200, seed), incoming, f"part-{seed}.csv")
-        eventually(lambda: any(r["state_type"] == "RUNNING" for r in runs_of(f"{ui}/api", NAME)))
+        # On disk, so that a turn which the stop leaves taken lapses after the restart.
+        eventually(lambda: list((tmp_path / "prefect" / "concurrency_leases").glob("*.json")))
         stops_with_its_children(process)
     with serving(tmp_path) as (process, ui):
         runs = ended(f"{ui}/api", NAME, 2)

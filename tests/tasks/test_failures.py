@@ -4,12 +4,13 @@ from contextlib import suppress
 
 import dask
 import pytest
-from prefect import flow
+from prefect import flow, get_client
+from prefect.client.schemas.actions import GlobalConcurrencyLimitCreate
 
 from tests.integration.processes import free_port
 from wrapsel.errors import DataError, SettingsError, WrapselError
 from wrapsel.settings import Settings
-from wrapsel.tasks.deployed import check_deployable
+from wrapsel.tasks.deployed import _held, check_deployable
 from wrapsel.tasks.executors import Processes, open_executor
 from wrapsel.tasks.retries import step
 
@@ -41,6 +42,21 @@ def test_only_a_fault_that_may_pass_is_retried(prefect_server, error, tries):
 def test_a_deployed_run_needs_a_name_and_fixed_places(given, cause):
     with pytest.raises(SettingsError, match=cause):
         check_deployable(Settings(**TABLE | given))
+
+
+def test_a_turn_whose_lease_the_server_forgot_is_taken_in_the_end(prefect_server, monkeypatch):
+    monkeypatch.setattr("wrapsel.tasks.deployed._LONGEST_WAIT_SECONDS", 2)
+    forgotten = GlobalConcurrencyLimitCreate(name="forgotten", limit=1, active_slots=1)
+
+    @flow
+    def taken():
+        with get_client(sync_client=True) as client:
+            client.create_global_concurrency_limit(forgotten)
+            with _held("forgotten"):
+                during = client.read_global_concurrency_limit_by_name("forgotten").active_slots
+            return during, client.read_global_concurrency_limit_by_name("forgotten").active_slots
+
+    assert taken() == (1, 0)
 
 
 def test_dask_without_its_extra_names_the_extra(monkeypatch):
