@@ -2,13 +2,12 @@
 
 import logging
 import os
-import shlex
 import tempfile
 from argparse import Namespace
 
 from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.summary import print_summary
-from wrapsel.cli.terminal import print_json, printable
+from wrapsel.cli.terminal import print_command, print_json
 from wrapsel.errors import DataError
 from wrapsel.flows.temporary_server import prefect_api
 from wrapsel.records.result import RunResult
@@ -38,7 +37,7 @@ def demo(arguments: Namespace) -> None:
     _retrain(settings.model_copy(update={"data": data}), arguments.json)
     if not arguments.json:
         model = ["--name", settings.model_name, "--store", settings.store]
-        print(f"{'Next':<13}{printable(shlex.join(['wrapsel', 'predict', data, *model]))}")
+        print_command("Next", ["wrapsel", "predict", data, *model])
 
 
 def _retrain(settings: Settings, as_json: bool) -> None:

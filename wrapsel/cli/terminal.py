@@ -1,12 +1,14 @@
 """Writes results for people and for programs."""
 
 import json
+import shlex
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 _MOST_NAMES = 20
+_LABEL_WIDTH = 13
 
 
 def printable(text: str, keep_lines: bool = False) -> str:
@@ -28,13 +30,18 @@ def print_facts(facts: Iterable[tuple[str, str]]) -> None:
         lines = textwrap.wrap(
             printable(text),
             width,
-            initial_indent=f"{label:<13}",
-            subsequent_indent=" " * 13,
+            initial_indent=label.ljust(_LABEL_WIDTH),
+            subsequent_indent=" " * _LABEL_WIDTH,
             break_long_words=False,
             break_on_hyphens=False,
         )
         if lines:
             print("\n".join(lines))
+
+
+def print_command(label: str, words: Sequence[str]) -> None:
+    """In line with the facts, but never wrapped, so that it can be pasted."""
+    print(label.ljust(_LABEL_WIDTH) + printable(shlex.join(words)))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

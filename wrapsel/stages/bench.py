@@ -51,7 +51,8 @@ class Bench:
         matrix, blocks = self._matrix(model)
         chosen = matrix[:, np.concatenate([blocks[at] for at in self._local(subset)])]
         options = {} if study.weights is None else {"sample_weight": study.weights[train]}
-        fitted = estimator_for(study, model, study.shape(train, self._seed, len(subset)), None)
+        shape = study.shape(train, self._seed, len(subset))
+        fitted = estimator_for(study, model, shape, study.metric)
         fitted.fit(chosen[: len(train)], study.y[train], **options)
         return study.metric.predict(fitted, chosen[len(train) :])
 
