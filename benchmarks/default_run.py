@@ -26,7 +26,7 @@ def select(
     nested: bool = True,
     live: Sequence[str] = (),
 ) -> tuple[Training, Selection]:
-    training = prepare(table, settings, inspect(table, settings))
+    training = prepare(settings, inspect(table, settings))
     run = workers.serving(training.study)
     with ThreadPoolExecutor(workers.count) as threads:
         search = Search(training.study, lambda jobs: list(threads.map(run, jobs)), live)

@@ -4,17 +4,16 @@ python -m benchmarks.known_truth [xor] [noise] [--workers N]
 """
 
 import argparse
-import tempfile
 
 import numpy as np
 
 from benchmarks.default_run import select
 from wrapsel.auto.workers import Workers
 from wrapsel.data.reading.frames import table_from_frame
-from wrapsel.registry.registry import Registry
 from wrapsel.settings import Settings
-from wrapsel.stages.gate import Gate
+from wrapsel.stages.candidate import Candidate
 from wrapsel.stages.release import fit_final
+from wrapsel.stages.skill import lack_of_skill
 
 
 def xor(workers):
@@ -40,11 +39,7 @@ def noise(workers):
             table, Settings(data="noise", target="target", seed=seed), workers
         )
         final = fit_final(training, selection)
-        with tempfile.TemporaryDirectory() as store:
-            gate = Gate(
-                training, selection, final.pipeline, final.holdout, Registry(store, "noise")
-            )
-            promoted += gate(None).promote
+        promoted += lack_of_skill(Candidate(training, selection, final.holdout)) is None
         nested.append(selection.nested.score)
         holdout.append(final.holdout.score(training.study.metric))
     print(

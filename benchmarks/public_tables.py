@@ -38,6 +38,24 @@ TABLES = {
     ),
 }
 
+# Parquet files of these names, which the checks are run on.
+MORE_TABLES = {
+    "attrition": {"target": "Attrition"},
+    "concrete": {"target": "compressive_strength"},
+    "stackoverflow": {"target": "Remote"},
+    "lending_club": {"target": "Class"},
+    "hotel_rates": {"target": "avg_price_per_room", "time": "arrival_date"},
+    "doctor_visits": {"target": "visits"},
+    "hepatic_injury": {"target": "class"},
+    "process_yield": {"target": "yield"},
+    "electricity": {"target": "Demand", "time": "time"},
+    "flights": {"target": "air_time", "time": "time_hour"},
+    "polish_bankruptcy": {"target": "class"},
+    "musk": {"target": "target", "group": "molecule_name"},
+    "diabetes130": {"target": "readmitted", "group": "patient_nbr"},
+    "blog_feedback": {"target": "comments_24h", "exclude": ["test_day"]},
+}
+
 
 def folder() -> Path:
     if "WRAPSEL_TABLES" not in os.environ:
@@ -48,5 +66,5 @@ def folder() -> Path:
 
 
 def settings_for(name: str, **more: object) -> Settings:
-    file, _, stated = TABLES[name]
+    file, _, stated = TABLES.get(name) or (f"{name}.parquet", "", MORE_TABLES[name])
     return Settings.model_validate({"data": str(folder() / file), **stated, **more})

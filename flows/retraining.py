@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar, cast
 
-from prefect import flow
+from prefect import Flow
 from prefect.states import Completed
 from prefect.utilities.annotations import quote
 
@@ -14,6 +15,7 @@ from wrapsel.configuration import load_settings
 from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
 from wrapsel.records.store import Publication
+from wrapsel.secrets import masked
 from wrapsel.settings import Settings
 from wrapsel.stages.provenance import run_key
 from wrapsel.tasks import steps
@@ -25,7 +27,14 @@ from wrapsel.tasks.outcomes import Outcomes
 Value = TypeVar("Value")
 
 
-@flow(name="wrapsel-retrain", persist_result=False)
+class _DiscreetFlow(Flow[..., dict[str, Any]]):
+    """Prefect stores the parameters before it checks them, so a plain dict may hold a secret."""
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        return masked(super().serialize_parameters(parameters))
+
+
+@partial(_DiscreetFlow, name="wrapsel-retrain", persist_result=False)
 def retrain(
     settings: Settings | None = None,
     data: str | None = None,
@@ -94,11 +103,14 @@ def _run(settings: Settings, outcomes: Outcomes, data_state: str | None) -> Publ
     with _timed(seconds, "fit"):
         final = steps.fit_final(_whole(training), _whole(selection))
         baseline = steps.fit_baseline(_whole(training), _whole(selection))
-    publication = steps.publish(
-        _whole(training), _whole(selection), _whole(final), _whole(baseline), seconds
-    )
-    if saved:
-        saved.clear()
+    try:
+        publication = steps.publish(
+            _whole(training), _whole(selection), _whole(final), _whole(baseline), seconds
+        )
+    except DataError:  # the same run would only be refused again
+        jobs.forget()
+        raise
+    jobs.forget()
     return publication
 
 

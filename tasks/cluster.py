@@ -1,5 +1,6 @@
 """Runs the jobs on a Dask cluster. Only this module needs the `dask` extra."""
 
+import os
 import pickle
 import uuid
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import httpx
-from distributed import KilledWorker, Scheduler, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed import KilledWorker, Scheduler, SchedulerPlugin, Worker, WorkerPlugin, get_worker
 from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
@@ -77,7 +78,10 @@ class _Held(WorkerPlugin):
     """The scheduler hands a plugin to each worker once, and to any that joins or restarts."""
 
     def __init__(self, study: Study) -> None:
-        self.study = study
+        self.study, self._secrets = study, study.settings.secrets
+
+    def setup(self, worker: Worker) -> None:
+        os.environ.update(self._secrets)
 
 
 class _Release(SchedulerPlugin):

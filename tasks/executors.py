@@ -12,6 +12,7 @@ from wrapsel.auto.workers import RunJob, Workers
 from wrapsel.errors import SettingsError, WrapselError
 from wrapsel.settings import Settings
 from wrapsel.stages.job import Job
+from wrapsel.stages.stoppable import needs_process
 from wrapsel.stages.study import Study
 from wrapsel.tasks.progress import announce
 
@@ -26,7 +27,7 @@ class Executor(Protocol):
 
 def open_executor(settings: Settings) -> AbstractContextManager[Executor]:
     if settings.dask is None:
-        return Processes(settings.workers)
+        return Processes(settings.workers, needs_process(settings))
     if find_spec("prefect_dask") is None:
         raise SettingsError(
             "Running on Dask needs the extra named dask. Install wrapsel[dask] here and on the "
@@ -40,9 +41,9 @@ def open_executor(settings: Settings) -> AbstractContextManager[Executor]:
 class Processes(ExitStack):
     """Local workers. If one dies, fewer start afresh, since the usual cause is lack of memory."""
 
-    def __init__(self, count: int | None) -> None:
+    def __init__(self, count: int | None, apart: bool = False) -> None:
         super().__init__()
-        self._workers = self.enter_context(Workers(count))
+        self._workers = self.enter_context(Workers(count, apart))
         self._restarting = threading.Lock()
         self._restarts = 0
 
@@ -50,6 +51,12 @@ class Processes(ExitStack):
         self._study, self._run = study, self._workers.serving(study)
         runner: TaskRunner[Any] = ThreadPoolTaskRunner(max_workers=self._workers.count)
         return self.enter_context(runner), self._run_job
+
+    def __exit__(self, *details: Any) -> bool | None:
+        # The runner waits for its threads, and they for their jobs, so the workers go first.
+        with self._restarting:
+            self._workers.stop()
+        return super().__exit__(*details)
 
     def _run_job(self, job: Job[Any]) -> Any:
         while True:
@@ -70,5 +77,5 @@ class Processes(ExitStack):
             ) from error
         self._restarts += 1
         announce("A worker process died; starting the workers again")
-        self._workers = self.enter_context(Workers(max(2, self._workers.count // 2)))
+        self._workers = self.enter_context(Workers(max(1, self._workers.count // 2), apart=True))
         self._run = self._workers.serving(self._study)

@@ -69,6 +69,10 @@ class MappedJobs:
         self.advance(_PERCENT.get(jobs[0].stage, 85))
         return [results[at] for at in range(len(jobs))]
 
+    def forget(self) -> None:
+        if self.checkpoints:
+            self.checkpoints.clear()
+
     def _restored(self, job: Job[Any]) -> Record | None:
         content = self.checkpoints.get(self._key(job)) if self.checkpoints else None
         return job.result_type.model_validate_json(content) if content else None

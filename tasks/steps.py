@@ -33,7 +33,7 @@ def open_store(settings: Settings) -> Registry:
 
 @step
 def read(settings: Settings) -> Table:
-    return _announced(read_table(settings))
+    return _announced(read_table(settings, _live(settings)))
 
 
 @step
@@ -46,7 +46,7 @@ def read_arrival(settings: Settings, state: str) -> Table | None:
     if not intact():
         return None
     try:
-        table, left_out = read_past_bad_files(settings)
+        table, left_out = read_past_bad_files(settings, _live(settings))
     except WrapselError:
         if intact():
             raise
@@ -54,6 +54,10 @@ def read_arrival(settings: Settings, state: str) -> Table | None:
     for uri in left_out:
         announce(f"Left out {uri}, which cannot be read with the other files", logging.WARNING)
     return _announced(table) if intact() else None
+
+
+def _live(settings: Settings) -> Manifest | None:
+    return Registry(settings.store, settings.model_name).live()
 
 
 def _announced(table: Table) -> Table:
@@ -79,7 +83,8 @@ def validate(table: Table, settings: Settings, live: Manifest | None = None) -> 
 
 @step
 def split(table: Table, settings: Settings, inspection: Inspection) -> Training:
-    prepared = training.prepare(table, settings, inspection)
+    """`inspection` is that of `table`, and holds the rows of it that the run uses."""
+    prepared = training.prepare(settings, inspection)
     release.check_publishable(prepared, plan.entrants(prepared.study)[0].variants[0])
     division = prepared.division
     announce(

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.metrics import get_scorer
 
+import wrapsel
 from wrapsel.auto.search import Search
 from wrapsel.data.reading.reader import read_table
 from wrapsel.registry.registry import Registry
@@ -38,8 +41,7 @@ def selected(frame, folder, live=None, nested=True, **settings):
         "model": "linear",
     }
     settings = Settings(data=saved(frame, folder), **(defaults | settings))
-    table = read_table(settings)
-    training = prepare(table, settings, inspect(table, settings, live))
+    training = prepare(settings, inspect(read_table(settings, live), settings, live))
     search = Search(
         training.study,
         lambda jobs: [job(training.study) for job in jobs],
@@ -48,10 +50,22 @@ def selected(frame, folder, live=None, nested=True, **settings):
     return training, search.run(nested)
 
 
-def published(frame, folder, **settings):
+def published(frame, folder, nested=False, **settings):
     live = Registry(folder / "store", "model").live()
-    training, selection = selected(frame, folder, live, nested=False, **settings)
+    training, selection = selected(frame, folder, live, nested, **settings)
     final = release.fit_final(training, selection)
     return release.publish(
         training, selection, final, release.fit_baseline(training, selection), {}
     )
+
+
+def night(frame, folder, **settings):
+    """One cheap but whole run on a table from `make`."""
+    return published(frame, folder, True, **{"target": "y", "method": "forward"} | settings)
+
+
+def live_score(folder, fresh):
+    """The live model's AUC or R² on rows that no version has seen."""
+    pipeline = wrapsel.load("model", folder / "store")
+    scorer = get_scorer("roc_auc" if is_classifier(pipeline) else "r2")
+    return scorer(pipeline, fresh[pipeline.feature_names_in_], fresh["y"])

@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from wrapsel.errors import SettingsError, suggest
+from wrapsel.secrets import masked
 from wrapsel.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -43,7 +44,9 @@ def _explain(item: Mapping[str, Any], model: type[BaseModel]) -> str:
         return f"There is no setting {'.'.join(path)!r}.{suggest(path[-1], model.model_fields)}"
     if path[0] == "n_features":
         message = "Give a count, a fraction, a range [smallest, largest], best or one-se"
-    return f"Setting {path[0]} cannot be {item['input']!r}. {message}."
+    return (
+        f"Setting {path[0]} cannot be {masked({path[-1]: item['input']})[path[-1]]!r}. {message}."
+    )
 
 
 def load_settings(config: str | Path | None = None, **overrides: Any) -> Settings:

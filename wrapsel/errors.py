@@ -41,6 +41,17 @@ class StoreError(WrapselError):
     """A store cannot be reached, or what it holds cannot be trusted."""
 
 
+class ResourceError(WrapselError, OSError):
+    """Memory or the network failed a fit. Another try may succeed."""
+
+
+def out_of_memory(what: str) -> ResourceError:
+    return ResourceError(
+        f"{what} ran out of memory. Use fewer --workers, fewer rows or columns, or a larger "
+        "machine. The same command resumes a run."
+    )
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing when none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

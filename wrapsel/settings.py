@@ -1,6 +1,7 @@
 """One schema for the YAML file, the flags and the flow's parameters."""
 
 import re
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
@@ -10,8 +11,11 @@ from pydantic import (
     ConfigDict,
     Field,
     PositiveInt,
+    field_validator,
     model_validator,
 )
+
+from wrapsel.secrets import secrets_of, with_references
 
 Task = Literal["classification", "regression"]
 Kind = Literal["numeric", "categorical", "date"]
@@ -74,7 +78,9 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
 
 
 class ModelChoice(_Frozen):
@@ -93,10 +99,12 @@ class GateSettings(_Frozen):
     """What a new version must show to go live."""
 
     margin: float | None = Field(
-        default=None, ge=0, description="largest loss allowed, in metric units"
+        default=None,
+        ge=0,
+        description="a loss that is let pass however sure it is, in metric units",
     )
     min_rows: PositiveInt = Field(
-        default=20, description="fewest unseen rows that may judge a contest"
+        default=20, description="fewest new rows on which a stored model is scored"
     )
     min_score: float | None = Field(default=None, description="floor on the holdout score")
     max_features: PositiveInt | None = Field(default=None, description="cap on the column count")
@@ -165,6 +173,11 @@ class SearchSettings(_Frozen):
         """Whether the user said how to trade score for size."""
         return isinstance(self.n_features, str) or {self.tolerance, self.share} != {None}
 
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The environment variables that the models' parameters refer to."""
+        return secrets_of((self.estimator, self.model, self.grid))
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if both := sorted(set(self.include) & set(self.exclude)):
@@ -213,15 +226,17 @@ class Settings(SearchSettings):
         default=None, description="a Great Expectations suite, as a JSON file"
     )
     min_rows: PositiveInt = Field(default=30, description="fewest rows to train on")
-    min_class_rows: int = Field(default=5, ge=3, description="fewest rows of each class")
+    min_class_rows: int = Field(
+        default=5, ge=3, description="fewest rows of a class that is learnt"
+    )
 
     holdout: float = Field(default=0.2, ge=0.05, le=0.5, description="share of rows held out")
     refit: Literal["train", "all"] = Field(
-        default="train", description="rows the published model learns"
+        default="all", description="rows the published model learns (default: all)"
     )
     gate: GateSettings = GateSettings()
     force: bool = Field(
-        default=False, description="go on although the live version cannot be compared"
+        default=False, description="go on although the data disagrees with the live version's"
     )
     dry_run: bool = Field(
         default=False, description="do everything, but write nothing to the store"
@@ -234,6 +249,13 @@ class Settings(SearchSettings):
     dask: str | None = Field(
         default=None, description="address of a Dask scheduler to run the jobs on"
     )
+
+    @field_validator("estimator", "model", "grid")
+    @classmethod
+    def _hold_no_secret(cls, value: Any) -> Any:
+        if isinstance(value, ModelChoice):
+            return ModelChoice(name=value.name, params=with_references(value.params))
+        return with_references(value)
 
     @model_validator(mode="after")
     def _roles_agree(self) -> Self:
@@ -253,6 +275,14 @@ class Settings(SearchSettings):
         """The group, time, weight and key columns that are set."""
         named = {"group": self.group, "time": self.time, "weight": self.weight, "key": self.key}
         return {role: column for role, column in named.items() if column is not None}
+
+    @property
+    def named_columns(self) -> dict[str, list[str]]:
+        """The column names that each setting holds."""
+        named = {role: [name] for role, name in self.roles.items()}
+        for key in ("exclude", "include", "allow", "types", "date_formats", "costs"):
+            named[key] = list(getattr(self, key))
+        return named | {"column_groups": list(chain(*self.column_groups.values()))}
 
     @property
     def model_name(self) -> str:

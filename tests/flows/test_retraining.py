@@ -115,7 +115,7 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(prefect_server, tmp_pa
 
 @pytest.mark.parametrize("model", ["boosting", "svm", "knn", "forest", "lightgbm.LGBMClassifier"])
 def test_load_predicts_new_levels_and_new_gaps(prefect_server, tmp_path, model):
-    params = {"verbose": -1, "n_estimators": 10} if "." in model else {}
+    params = {"verbose": -1, "n_estimators": 40} if "." in model else {}
     choice = {"estimator": "linear", "model": {"name": model, "params": params}, "method": "rfe"}
     store = str(tmp_path / "store")
     retrain(

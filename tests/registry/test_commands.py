@@ -33,7 +33,7 @@ print({"sklearn", "pandas", "prefect", "great_expectations", "boto3"} & set(sys.
 def test_rollbacks_walk_back_through_what_was_live(registry):
     first, second, _, _ = publish_all(registry, 1.0, 2.0, 0.0, 3.0)
     assert registry.rollback().version == second
-    assert [manifest.version for manifest in registry.recent_live(5)] == [second, first]
+    assert registry.history() == (first, second)
     assert registry.rollback().version == first
     expected = ["promoted", "rolled-back", "rejected", "rolled-back"]
     assert [info.status for info in registry.versions()] == expected

@@ -184,6 +184,6 @@ def test_under_another_scikit_learn_the_stored_predictions_decide(tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     version = publish(Registry(tmp_path, NAME), 1.0).manifest.version
-    edit_manifest(tmp_path, version, format_version=2, features={"laid out": "otherwise"})
-    with pytest.raises(StoreError, match=r"format 2.*Upgrade wrapsel"):
+    edit_manifest(tmp_path, version, format_version=3, features={"laid out": "otherwise"})
+    with pytest.raises(StoreError, match=r"format 3.*Upgrade wrapsel"):
         load(NAME, tmp_path)

@@ -40,7 +40,7 @@ def test_of_eight_racing_publishers_the_best_ends_live(registry, store):
     answers = race(store, [3.0, 8.0, 1.0, 6.0, 2.0, 7.0, 4.0, 5.0])
     assert registry.live().holdout.score == 8.0
     assert sorted(statuses(registry)) == sorted([(0.0, "promoted"), *answers])
-    line = registry.recent_live(9)
+    line = registry.readable(registry.history()[::-1])
     assert [m.verdict.live_version for m in line] == [*(m.version for m in line[1:]), None]
 
 

@@ -18,6 +18,7 @@ from wrapsel.stages.noise import null_score, tested_fold
 from wrapsel.stages.screen import Screen, ScreenJob, merge
 from wrapsel.stages.selection import Selection
 from wrapsel.stages.steady import SteadyJob
+from wrapsel.stages.stoppable import own_models
 from wrapsel.stages.study import FINAL, Study
 from wrapsel.stages.walk import RaceJob, WalkJob
 from wrapsel.stages.wrappers import WrapperJob
@@ -100,6 +101,8 @@ class Search:
         ]
 
     def _race(self, parts: list[_Part]) -> None:
+        # The first family always finishes, but a user's own model may be too slow for that.
+        finishes = not own_models(self._study.settings)
         jobs = [
             RaceJob(
                 part.number,
@@ -108,7 +111,8 @@ class Search:
                 entrant.variants[0],
                 tuple(order[: max(entrant.widest, self._sizes[0])] for order in part.screen.orders),
                 plan.race_sizes(self._study, part.screen.significant, entrant.widest),
-                deadline=self._deadline("race", needed=at == 0),
+                needed=at == 0,
+                deadline=self._deadline("race", needed=at == 0 and finishes),
             )
             for part in parts
             for at, entrant in enumerate(self._entrants.values())

@@ -2,19 +2,17 @@
 
 import os
 import tempfile
-import threading
-import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import lru_cache, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from wrapsel.stages.job import Job, Result
+from wrapsel.stages.stoppable import in_thread, result_of, start_processes
 from wrapsel.stages.study import Study
 
 RunJob = Callable[[Job[Any]], Any]
@@ -23,52 +21,57 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
-def run_here(study: Study, job: Job[Result]) -> Result:
+def run_here(study: Study, job: Job[Result], stop: Future[None] | None = None) -> Result:
     """On one core, so that workers do not crowd each other and sums keep their order."""
-    with threadpool_limits(1):
-        return job(study)
+
+    def run() -> Result:
+        with threadpool_limits(1):
+            return job(study)
+
+    return result_of(in_thread(run), job.time_limit(study), f"The job {job.name}", stop)
 
 
 class Workers:
-    """The processes start at once, so that their imports overlap with reading the data."""
+    """The processes start at once, so that their imports overlap with reading the data.
 
-    def __init__(self, count: int | None = None) -> None:
+    A single worker is a thread, unless it must stand `apart`.
+    """
+
+    def __init__(self, count: int | None = None, apart: bool = False) -> None:
         self.count = count or joblib.cpu_count()
         self._folder = tempfile.TemporaryDirectory(prefix="wrapsel-")
+        self._stopped: Future[None] = Future()
         self._pool = None
-        if self.count > 1:
-            self._pool = ProcessPoolExecutor(
-                self.count, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
-            )
+        if self.count > 1 or apart:
+            self._pool = start_processes(self.count, "wrapsel.auto.search", _ONE_THREAD)
             self._pool.submit(os.getpid)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)
+        self.stop()
         self._folder.cleanup()
+
+    def stop(self) -> None:
+        """End the processes, and free every thread that waits for a job."""
+        if not self._stopped.done():
+            self._stopped.set_result(None)
+            if self._pool:
+                self._pool.shutdown(kill_workers=True)
 
     def serving(self, study: Study) -> RunJob:
         """A function that runs one job of this study. Threads may call it at the same time."""
         if (pool := self._pool) is None:
-            return partial(run_here, study)
+            return partial(run_here, study, stop=self._stopped)
         path = Path(tempfile.mkdtemp(dir=self._folder.name)) / "study.joblib"
         joblib.dump(study, path)
-        return lambda job: pool.submit(_run_stored, path, job).result()
 
+        def run(job: Job[Result]) -> Result:
+            future = pool.submit(_run_stored, path, job)
+            return result_of(future, job.time_limit(study), f"The job {job.name}", self._stopped)
 
-def _follow(parent: int) -> None:
-    """End with the parent, even when that is killed outright."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-    import_module("wrapsel.auto.search")
+        return run
 
 
 def _run_stored(path: Path, job: Job[Result]) -> Result:

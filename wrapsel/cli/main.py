@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from wrapsel.cli.arguments import build_parser
 from wrapsel.cli.terminal import printable
 from wrapsel.collector import collect_less_often
-from wrapsel.errors import WrapselError
+from wrapsel.errors import WrapselError, out_of_memory
 
 _INTERRUPTED = 130
 
@@ -24,6 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except WrapselError as error:
         print(f"wrapsel: {printable(str(error), keep_lines=True)}", file=sys.stderr)
         return error.exit_code
+    except MemoryError:
+        print(f"wrapsel: {out_of_memory('The command')}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("wrapsel: interrupted. The same command resumes a run.", file=sys.stderr)
         return _INTERRUPTED

@@ -1,5 +1,6 @@
 """`wrapsel predict`."""
 
+import logging
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from wrapsel.data.output import write_predictions
 from wrapsel.data.reading.batches import Batch, read_batches
+from wrapsel.data.wild import wild_warnings
 from wrapsel.errors import SettingsError
+from wrapsel.pipeline.assembly import limits_of
 from wrapsel.pipeline.prediction import predictions
 from wrapsel.registry.loading import load_with_manifest
 
@@ -32,7 +35,19 @@ def predict(arguments: Namespace) -> None:
     batches = read_batches(
         arguments.data, manifest.table_schema, manifest.features, arguments.keep, **dialect
     )
-    write_predictions(_answers(pipeline, batches), arguments.out)
+    write_predictions(_answers(pipeline, _naming_wild(pipeline, batches)), arguments.out)
+
+
+def _naming_wild(pipeline: Pipeline, batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Each column's first wild value is named on stderr."""
+    unnamed, rows = limits_of(pipeline), 0
+    for batch in batches:
+        numbered = batch.frame.set_axis(batch.frame.index + rows)
+        for finding in wild_warnings(numbered, unnamed):
+            logging.getLogger("wrapsel").warning("%s", finding.message)
+            unnamed = {name: one for name, one in unnamed.items() if name not in finding.columns}
+        rows += len(numbered)
+        yield batch
 
 
 def _answers(pipeline: Pipeline, batches: Iterator[Batch]) -> Iterator[pd.DataFrame]:

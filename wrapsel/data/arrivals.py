@@ -38,7 +38,7 @@ class Snapshot:
         return all(
             any(
                 (marker := markers.get((folder / _MARKER).as_posix()))
-                and marker.modified >= part.entry.modified
+                and (part.written is None or marker.modified >= part.written)
                 for folder in PurePosixPath(part.entry.key).parents
             )
             for part in self.parts
@@ -55,4 +55,4 @@ def look(place: str, newest: bool = False) -> Snapshot:
 
 
 def latest(parts: list[Part]) -> Part:
-    return max(parts, key=lambda part: (part.entry.modified, part.entry.key))
+    return max(parts, key=lambda part: (bool(part.written), part.entry.modified, part.entry.key))

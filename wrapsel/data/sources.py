@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import unquote
 
 from wrapsel.errors import SettingsError
-from wrapsel.storage.base import Entry, Storage
+from wrapsel.storage.base import Entry, Storage, is_credible
 from wrapsel.storage.location import open_storage
 
 _FORMATS = {
@@ -41,6 +42,12 @@ class Part:
     @property
     def uri(self) -> str:
         return self.storage.uri(self.entry.key)
+
+    @property
+    def written(self) -> datetime | None:
+        """When the file was written. A date in the future says nothing."""
+        modified = self.entry.modified
+        return modified if is_credible(modified, datetime.now(UTC)) else None
 
     @property
     def gzipped(self) -> bool:

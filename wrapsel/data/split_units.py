@@ -14,10 +14,11 @@ from wrapsel.data.fingerprints import (
     repeats_are_natural,
     row_fingerprints,
 )
+from wrapsel.data.near_copies import near_copies
 from wrapsel.data.split import SplitRule
 from wrapsel.errors import SettingsError
 from wrapsel.records.manifest import Identity
-from wrapsel.records.objective import FloatArray
+from wrapsel.records.objective import FloatArray, IntArray
 
 _DAY = pd.Timedelta(days=1)
 
@@ -69,16 +70,20 @@ def split_rule(
         clock = frame[roles.time]
         return SplitRule(units, classes, _as_numbers(clock), _gap_length(gap, clock))
     records = row_fingerprints(frame, content)
-    if len(pd.unique(records)) < len(records) and not repeats_are_natural(frame, content, records):
-        units = _joined(units, records)
-    return SplitRule(units, classes)
+    if repeats_are_natural(frame, content, records):
+        return SplitRule(units, classes)
+    _, first, record_of_row = np.unique(records, return_index=True, return_inverse=True)
+    if len(first) < len(records):
+        units = _joined(units, np.arange(len(units)), first[record_of_row])
+    ends, copies = near_copies(frame, content, target, units, first)
+    return SplitRule(_joined(units, ends, copies) if len(ends) else units, classes)
 
 
-def _joined(units: Fingerprints, records: Fingerprints) -> Fingerprints:
-    """Units that share a record become one, under the smallest of their fingerprints."""
+def _joined(units: Fingerprints, rows: IntArray, others: IntArray) -> Fingerprints:
+    """The units of each pair of rows become one, under the smallest of their fingerprints."""
     distinct, unit_of_row = np.unique(units, return_inverse=True)
-    first_holder = pd.Series(unit_of_row).groupby(records).transform("first").to_numpy()
-    links = coo_array((np.ones(len(units)), (unit_of_row, first_holder)), (len(distinct),) * 2)
+    pairs = (unit_of_row[rows], unit_of_row[others])
+    links = coo_array((np.ones(len(rows)), pairs), (len(distinct),) * 2)
     component = connected_components(links, directed=False)[1]
     smallest = distinct[np.unique(component, return_index=True)[1]]
     return smallest[component[unit_of_row]]

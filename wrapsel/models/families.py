@@ -30,6 +30,7 @@ from sklearn.utils.validation import has_fit_parameter
 from wrapsel.errors import SettingsError, suggest
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray
+from wrapsel.secrets import with_values
 from wrapsel.settings import Task
 
 Params = dict[str, Any]
@@ -157,9 +158,9 @@ def split_gains(booster: Any) -> FloatArray:
 def _bare(model: ModelSummary, shape: Shape) -> Any:
     if family := FAMILIES.get(model.name):
         kind = family.classifier if shape.task == "classification" else family.regressor
-        params = family.defaults(shape) | model.params
+        params = family.defaults(shape) | with_values(model.params)
     else:
-        kind, params = _imported(model.name), dict(model.params)
+        kind, params = _imported(model.name), with_values(model.params)
     if model.name == "svm" and "sharpness" in params:
         # A multiple of the usual gamma, which stays right as the number of features changes.
         params.setdefault("gamma", params.pop("sharpness") / shape.features)

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
+from wrapsel.data.wild import Ranges, column_limits
 from wrapsel.models.encoding import level_codes, numeric_steps, outcome_matrix
 from wrapsel.models.levels import PANDAS_MISSING, training_levels, with_missing_level
 from wrapsel.pipeline.lookup import Lookup, lookup_for, lookup_steps, replacement
@@ -32,7 +34,8 @@ def fit_pipeline(
     y = np.asarray(target.cat.categories.tolist())[target.cat.codes] if labelled else target
     outcome = outcome_matrix((target.cat.codes if labelled else target).to_numpy(), labelled)
     categorical = frame.select_dtypes("category")
-    branches = _numeric_branches(frame.columns.drop(categorical.columns), columns)
+    amounts = None if labelled else target.to_numpy()
+    branches = _numeric_branches(frame.drop(columns=categorical.columns), amounts, columns)
     branches += _categorical_branches(categorical, outcome, one_hot, columns)
     pipeline = Pipeline(
         [
@@ -53,16 +56,32 @@ def pipeline_input(frame: pd.DataFrame) -> pd.DataFrame:
     return filled
 
 
-def _numeric_branches(names: pd.Index, columns: Mapping[str, Column]) -> list[Branch]:
+def limits_of(pipeline: Pipeline) -> Ranges:
+    """The range that each numeric column is clipped to. Format 1 clipped none."""
+    return {
+        name: (low, high)
+        for _, steps, names in pipeline["scaler"].transformers_
+        if (clip := getattr(steps, "named_steps", {}).get("clip"))
+        for name, low, high in zip(names, clip.data_min_, clip.data_max_, strict=True)
+    }
+
+
+def _numeric_branches(
+    frame: pd.DataFrame, amounts: FloatArray | None, columns: Mapping[str, Column]
+) -> list[Branch]:
+    limits = pd.DataFrame(np.array(column_limits(frame.to_numpy(), amounts)), columns=frame.columns)
     by_spellings = defaultdict(list)
-    for name in names:
+    for name in frame:
         by_spellings[tuple(sorted(set(columns[name].missing_spellings) - PANDAS_MISSING))].append(
             name
         )
-    return [
-        (_branch_name("numeric", at), Pipeline(_blanking(spellings) + numeric_steps()), members)
-        for at, (spellings, members) in enumerate(by_spellings.items())
-    ]
+    branches = []
+    for at, (spellings, members) in enumerate(by_spellings.items()):
+        # Blanking hands on an array, and a step must be fitted on the kind of input that it gets.
+        clip = MinMaxScaler(clip=True).fit(limits[members].values if spellings else limits[members])
+        steps = [*_blanking(spellings), ("clip", FrozenEstimator(clip)), *numeric_steps()]
+        branches.append((_branch_name("numeric", at), Pipeline(steps), members))
+    return branches
 
 
 def _blanking(spellings: tuple[str, ...]) -> list[tuple[str, Any]]:

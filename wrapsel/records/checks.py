@@ -1,5 +1,7 @@
 """What the checks on a table found."""
 
+from collections.abc import Sequence
+
 from wrapsel.records.schema import Record
 
 
@@ -17,3 +19,12 @@ class Validation(Record):
     checks: int = 0
     problems: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = ()
+
+    def adding(
+        self, problems: Sequence[Finding] = (), warnings: Sequence[Finding] = ()
+    ) -> "Validation":
+        return Validation(
+            checks=self.checks,
+            problems=(*self.problems, *problems),
+            warnings=(*self.warnings, *warnings),
+        )

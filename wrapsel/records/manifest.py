@@ -1,5 +1,6 @@
 """What is stored about one version."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -7,8 +8,11 @@ from wrapsel.records.checks import Validation
 from wrapsel.records.profile import Drift, Profile
 from wrapsel.records.schema import Label, Record, Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Status = Literal["promoted", "rejected", "unchanged"]
+Basis = Literal["new rows", "refitted", "recorded"]
+# Standard errors that a lead must pass to be more than chance.
+CLEAR = 2
 
 
 class Estimate(Record):
@@ -55,9 +59,11 @@ class ModelSummary(Record):
 
 
 class Contest(Record):
-    """The new version against an earlier one, on rows that neither trained on."""
+    """The new version against an earlier one."""
 
     version: str
+    basis: Basis = "new rows"
+    """What stood for the earlier one: itself, its columns and model fitted again, or its scores."""
     rows: int
     score: float
     rival_score: float
@@ -68,6 +74,14 @@ class Contest(Record):
     def lead(self) -> float:
         return self.score - self.rival_score
 
+    @property
+    def won(self) -> bool:
+        return self.lead > CLEAR * self.standard_error
+
+    @property
+    def lost(self) -> bool:
+        return self.lead < -max(self.margin, CLEAR * self.standard_error)
+
 
 class Verdict(Record):
     """The gate's answer."""
@@ -77,10 +91,23 @@ class Verdict(Record):
     contests: tuple[Contest, ...] = ()
     champion: str | None = None
     """An earlier version that still beat this one. Later versions must face it too."""
+    restored: str | None = None
+    """An earlier version that beats both this one and the live one, and goes live again."""
+    newer_data: bool = False
+    """The rows show that the data is newer than the live version's, whatever its files' dates."""
     live_version: str | None = None
     """The live version at the time, which `added` and `dropped` compare with."""
     added: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
+
+    def comparing(self, features: Sequence[str], live: "Manifest") -> "Verdict":
+        """The verdict with what changes when `features` replace those of the live version."""
+        changes = {
+            "live_version": live.version,
+            "added": tuple(name for name in features if name not in live.features),
+            "dropped": tuple(name for name in live.features if name not in features),
+        }
+        return self.model_copy(update=changes)
 
 
 class Manifest(Record):
@@ -101,6 +128,8 @@ class Manifest(Record):
     ranking: tuple[str, ...] = ()
     """The chosen columns, most important first."""
     excluded: dict[str, str] = {}
+    absent: tuple[str, ...] = ()
+    """Columns that the settings name, and that the table no longer has."""
     method: str
     model: ModelSummary
     metric: str

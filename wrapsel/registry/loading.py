@@ -15,9 +15,14 @@ from wrapsel.registry.catalog import Catalog, MissingError
 from wrapsel.registry.documents import decode
 from wrapsel.registry.probe import Probe, predicts_the_same
 from wrapsel.registry.trust import load_skops
+from wrapsel.secrets import revealed, secrets_of
 from wrapsel.settings import DEFAULT_STORE
 
 _MODULES = {"scikit-learn": "sklearn", "lightgbm": "lightgbm", "xgboost": "xgboost"}
+
+
+class UnusableError(StoreError):
+    """A model is whole, and does not work under the libraries that are installed."""
 
 
 def load(
@@ -59,9 +64,10 @@ def _pipeline(catalog: Catalog, manifest: Manifest, trusted_types: Iterable[str]
             # The probe answers the question that this warning only raises.
             warnings.simplefilter("ignore", InconsistentVersionWarning)
             pipeline = load_skops(content, trusted_types)
+        pipeline = revealed(pipeline, secrets_of(manifest.model.params))
         if not _other_libraries(manifest) or predicts_the_same(pipeline, _probe(catalog, manifest)):
             return pipeline
-    except WrapselError:
+    except (WrapselError, MemoryError):
         raise
     except Exception as error:  # another release's objects can break in any way
         raise _unusable(manifest, f"cannot be used here ({error!r})") from error
@@ -83,8 +89,8 @@ def _other_libraries(manifest: Manifest) -> list[str]:
     ]
 
 
-def _unusable(manifest: Manifest, cause: str) -> StoreError:
+def _unusable(manifest: Manifest, cause: str) -> UnusableError:
     needed = " and ".join(_other_libraries(manifest)) or "the libraries that it was made with"
-    return StoreError(
+    return UnusableError(
         f"Version {manifest.version} of {manifest.name!r} {cause}. Install {needed}, or retrain."
     )

@@ -7,6 +7,7 @@ moment. So an identical run can take over anywhere, whether the first is dead or
 
 The claim holds the verdict and the generation of the pointer that it was given for. When the
 pointer has moved on, the gate is asked again, and the claim is updated before live.json is.
+A verdict may also send an earlier version live again, by the same last write.
 """
 
 import uuid
@@ -20,6 +21,7 @@ from wrapsel.records.store import Claim, Pointer, Publication, Run
 from wrapsel.registry import layout
 from wrapsel.registry.catalog import Catalog, MissingError, Seen
 from wrapsel.registry.documents import encode
+from wrapsel.storage.base import is_credible
 
 Gate = Callable[[Manifest | None], Verdict]
 Render = Callable[[Manifest], Mapping[str, bytes]]
@@ -32,7 +34,8 @@ def claimed_run(catalog: Catalog, claim: Claim, pointer: Pointer) -> Run | None:
     manifest = claim.staged or catalog.stored_manifest(claim.version, pointer)
     if manifest is None:
         return None
-    rejected = claim.staged is None and not claim.verdict.promote
+    restoring = claim.verdict.restored and claim.generation == pointer.generation
+    rejected = claim.staged is None and not claim.verdict.promote and not restoring
     return Run(
         manifest=manifest.model_copy(update={"verdict": claim.verdict}),
         settled=rejected or pointer.was_live(claim.version),
@@ -71,6 +74,11 @@ class Publisher:
         if run and run.settled:
             return self._unchanged(run.manifest)
         verdict = self._judge(pointer.value)
+        if verdict.restored:
+            restored = self._restored(verdict, pointer.value)
+            return Publication(
+                status="promoted", reason=verdict.reason, manifest=restored, uri=None
+            )
         return Publication(
             status=_status(verdict),
             reason=verdict.reason,
@@ -83,14 +91,35 @@ class Publisher:
             pointer, claim, run = self._look()
             if claim is None or run is None:
                 self._stake(pointer.value, claim)
-            elif run.settled:
+            elif run.settled and not self._overtaken(claim.value, pointer.value):
                 return self._conclude(claim.value, run.manifest)
             elif claim.value.staged:
                 self._place_manifest(pointer.value, claim, claim.value.staged)
             elif claim.value.generation != pointer.value.generation:
                 self._judge_again(pointer.value, claim, run.manifest)
-            elif self._catalog.swap_pointer(pointer, pointer.value.with_live(claim.value.version)):
-                return self._finish(run.manifest, "promoted", claim.value.verdict.reason)
+            elif self._go_live(pointer, claim.value):
+                verdict = claim.value.verdict
+                live = self._restored(verdict, pointer.value) if verdict.restored else run.manifest
+                return self._finish(live, "promoted", verdict.reason)
+
+    def _go_live(self, pointer: Seen[Pointer], claim: Claim) -> bool:
+        moved = pointer.value.with_live(claim.verdict.restored or claim.version)
+        return self._catalog.swap_pointer(pointer, moved)
+
+    def _overtaken(self, claim: Claim, pointer: Pointer) -> bool:
+        """Whether the pointer moved elsewhere before this run could restore a version."""
+        restored = claim.verdict.restored
+        return claim.writer == self._writer and restored not in (None, pointer.version)
+
+    def _restored(self, verdict: Verdict, pointer: Pointer) -> Manifest:
+        """The version that goes live again, with this run's findings."""
+        earlier, replaced = (
+            self._catalog.manifest(version, pointer)
+            for version in (verdict.restored, verdict.live_version)
+        )
+        verdict = verdict.comparing(earlier.features, replaced).model_copy(update={"promote": True})
+        findings = {"validation": self._draft.validation, "drift": self._draft.drift}
+        return earlier.model_copy(update={"verdict": verdict, **findings})
 
     def _look(self) -> tuple[Seen[Pointer], Seen[Claim] | None, Run | None]:
         """The claim, with a pointer that held while it was read."""
@@ -163,13 +192,17 @@ class Publisher:
         if pointer.version not in self._verdicts:
             self._verdicts[pointer.version] = self._gate(live)
         verdict = self._verdicts[pointer.version]
-        if verdict.promote and live and (objection := _objection(self._draft, live, pointer)):
-            return verdict.model_copy(update={"promote": False, "reason": objection})
+        moves = verdict.promote or verdict.restored
+        if moves and live and (objection := _objection(self._draft, verdict, live, pointer)):
+            return verdict.model_copy(
+                update={"promote": False, "restored": None, "reason": objection}
+            )
         return verdict
 
     def _conclude(self, claim: Claim, manifest: Manifest) -> Publication:
         """Of identical runs, the one whose write settled the version reports its outcome."""
-        if claim.writer == self._writer and not claim.verdict.promote:
+        verdict = claim.verdict
+        if claim.writer == self._writer and not verdict.promote and not verdict.restored:
             return self._finish(manifest, "rejected", claim.verdict.reason)
         return self._unchanged(manifest)
 
@@ -177,8 +210,7 @@ class Publisher:
         return self._finish(manifest, "unchanged", same_run_reason(manifest))
 
     def _finish(self, manifest: Manifest, status: Status, reason: str) -> Publication:
-        if manifest.version != self._own_version:
-            self._discard_unclaimed()
+        self._discard_unclaimed()
         uri = self._catalog.storage.uri(layout.version_folder(manifest.version))
         return Publication(status=status, reason=reason, manifest=manifest, uri=uri)
 
@@ -201,18 +233,25 @@ def _same_result(one: Manifest, other: Manifest) -> bool:
     return one.features == other.features and encode(one.model) == encode(other.model)
 
 
-def _objection(draft: Manifest, live: Manifest, pointer: Pointer) -> str | None:
+def _objection(draft: Manifest, verdict: Verdict, live: Manifest, pointer: Pointer) -> str | None:
     """Why a version that passed the gate must not go live all the same."""
     if pointer.pinned:
         return f"Version {live.version} is pinned. Promote this one by hand to replace it."
     if draft.run_key in pointer.rolled_back.values():
         return "A version from the same data, settings and code was rolled back."
-    if _is_older(draft.data, live.data):
-        return f"The live version {live.version} was trained on newer data than this one."
+    if verdict.restored and verdict.restored not in pointer.history:
+        return f"Version {verdict.restored} beats this one, and was rolled back or pruned."
+    if not verdict.newer_data and _is_older(draft.data, live):
+        return (
+            f"The live version {live.version} was trained on newer data than this one, by the "
+            "files' dates. --force overrules this."
+        )
     return None
 
 
-def _is_older(ours: Source, theirs: Source) -> bool:
+def _is_older(ours: Source, live: Manifest) -> bool:
+    theirs = live.data
     if ours.modified is None or theirs.modified is None or ours.digest == theirs.digest:
         return False
-    return ours.modified.timestamp() < theirs.modified.timestamp()
+    credible = live.created is None or is_credible(theirs.modified, live.created)
+    return credible and ours.modified.timestamp() < theirs.modified.timestamp()

@@ -15,6 +15,7 @@ from wrapsel.registry.documents import UnreadableError
 from wrapsel.registry.listing import list_versions, refresh_index
 from wrapsel.registry.pruning import prune
 from wrapsel.registry.publishing import Gate, Publisher, Render, claimed_run
+from wrapsel.secrets import secrets_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -51,11 +52,14 @@ class Registry:
         """One of a version's files, checked against its SHA-256."""
         return self._catalog.read_file(self.manifest(version), filename)
 
-    def recent_live(self, n: int) -> list[Manifest]:
-        """The last `n` versions that went live and were not rolled back, the live one first."""
-        pointer = self._pointer()
-        manifests = []
-        for version in pointer.history[::-1][:n]:
+    def history(self) -> tuple[str, ...]:
+        """The versions that went live and were not rolled back, ending with the live one."""
+        return self._pointer().history
+
+    def readable(self, versions: Iterable[str]) -> list[Manifest]:
+        """The manifests of those versions that are neither pruned nor damaged."""
+        pointer, manifests = self._pointer(), []
+        for version in versions:
             with suppress(MissingError, UnreadableError):
                 manifests.append(self._catalog.manifest(version, pointer))
         return manifests
@@ -87,7 +91,8 @@ class Registry:
         """
         from wrapsel.registry.model_files import model_files
 
-        every_file = {**files, **model_files(pipeline, probe, trusted_types)}
+        secrets = secrets_of(manifest.model.params)
+        every_file = {**files, **model_files(pipeline, probe, trusted_types, secrets)}
         publisher = Publisher(self._catalog, manifest, every_file, gate, render)
         if dry_run:
             return publisher.rehearse()

@@ -68,6 +68,8 @@ class RefitScorer:
             if self._permutes:
                 return permutation_importance(fitter, subset, rows)
             model = fitter.fit(table, rows)
+        except MemoryError:
+            raise
         except Exception as error:
             self.first_error = self.first_error or error
             return np.full(len(subset), np.nan)
@@ -91,6 +93,8 @@ def _score_jobs(
             try:
                 model = fitter.fit(table, train, not subset) if fitted is None else fitted
                 scores.append(fitter.score(model, take_rows(table, test), test))
+            except MemoryError:  # says nothing of the subset, so it must not be ranked
+                raise
             except Exception as error:
                 first_error = first_error or error
                 scores.append(np.nan)

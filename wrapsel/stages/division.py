@@ -7,6 +7,7 @@ import numpy as np
 
 from wrapsel.data.checks.guards import identifier_columns
 from wrapsel.data.fingerprints import Fingerprints, row_fingerprints
+from wrapsel.data.linkage import Bands, bands_of
 from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
 from wrapsel.data.table import Table
@@ -24,6 +25,8 @@ class Division:
     rule: SplitRule
     identity: Identity
     fingerprints: Fingerprints
+    bands: Bands
+    """The sets of columns by which a later run can know these rows again."""
 
 
 def divide(
@@ -31,9 +34,10 @@ def divide(
 ) -> Division:
     """Set the holdout aside. An `earlier` identity is kept, so a new column moves no row."""
     frame = table.frame
-    others = frame.drop(columns=list({*roles.named, *settings.exclude}))
+    others = frame.drop(columns=list({*roles.named, *settings.exclude}), errors="ignore")
+    ids = identifier_columns(others)
     dates = others.columns[[dtype.kind == "M" for dtype in others.dtypes]]
-    content = list(others.columns.difference([*identifier_columns(others), *dates], sort=False))
+    content = list(others.columns.difference([*ids, *dates], sort=False))
     identity = identity_of(frame, content or list(others.columns), roles)
     if earlier and roles.key is None and set(earlier.columns) <= set(frame.columns):
         identity = earlier
@@ -41,9 +45,10 @@ def divide(
     rule = split_rule(frame, table.target, content, prints, roles, settings.gap)
     rows = weighted_rows(table, roles)
     train, holdout = rule.take(rows).holdout(share)
-    return Division(
-        in_content_order(table, rows[train], content, roles), rows[holdout], rule, identity, prints
-    )
+    ids += identifier_columns(frame[[name for name in settings.exclude if name in frame]])
+    bands = bands_of(content, ids, roles.time)
+    train = in_content_order(table, rows[train], content, roles)
+    return Division(train, rows[holdout], rule, identity, prints, bands)
 
 
 def weighted_rows(table: Table, roles: Roles) -> IntArray:

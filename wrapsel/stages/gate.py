@@ -1,220 +1,201 @@
-"""Decides whether a new version goes live."""
+"""Decides which version is live after a run.
+
+The candidate has learnt from the newest rows, so it goes live unless there is evidence against it.
+"""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from wrapsel.errors import WrapselError
+from wrapsel.errors import RefusedError
+from wrapsel.models.metric import Metric
 from wrapsel.records.manifest import Contest, Manifest, Verdict
-from wrapsel.records.objective import IntArray
-from wrapsel.registry.loading import load
 from wrapsel.registry.registry import Registry
-from wrapsel.stages.noise import Tested, chance_of_no_skill
-from wrapsel.stages.seen import TRAINED_FILE, seen_by
-from wrapsel.stages.selection import Selection
-from wrapsel.stages.training import Training
+from wrapsel.stages.candidate import Candidate
+from wrapsel.stages.contests import Contests
+from wrapsel.stages.guarding import EXCLUDED
+from wrapsel.stages.provenance import same_question
+from wrapsel.stages.rival import Rival
+from wrapsel.stages.skill import best_constant, lack_of_skill
 
-_SIGNIFICANCE = 0.01
-_DEFAULT_MARGIN = 0.01
-_RECENT_VERSIONS = 3
-# In metric units: how far below its own interval the live model must fall to put the data in doubt.
-_COLLAPSE = 0.02
+# So many of the versions that were once live are tried again, spread evenly over the years.
+_MOST_RECALLED = 12
+_MOST_OF_THE_ERROR = 2 / 3
+_ROWS = {
+    "new rows": "on {:,} rows that neither trained on",
+    "refitted": "on {:,} holdout rows, with its columns and model fitted again on today's rows",
+    "recorded": "on each version's own unseen rows ({:,} today), as one of its columns is gone",
+}
 
 
-class _NoContestError(Exception):
-    """An earlier version cannot be compared with the new one."""
-
-
-@dataclass(frozen=True)
 class Gate:
-    """`pipeline` is fitted on the training rows, and `holdout` holds its predictions."""
+    def __init__(self, candidate: Candidate, registry: Registry) -> None:
+        self._candidate = candidate
+        self._training = candidate.training
+        self._settings = candidate.training.settings
+        self._registry = registry
+        self._contests = Contests(candidate)
 
-    training: Training
-    selection: Selection
-    pipeline: Pipeline
-    holdout: Tested
-    registry: Registry
-
-    def __call__(self, live: Manifest | None) -> Verdict:
-        if objection := self._objection():
-            verdict = Verdict(promote=False, reason=objection)
-        elif live is None:
-            verdict = Verdict(
-                promote=True, reason="No version was live, and this one beats chance."
-            )
-        else:
-            verdict = self._against(live)
-        if live is None:
-            return verdict
-        features = self.selection.features
-        return verdict.model_copy(
-            update={
-                "live_version": live.version,
-                "added": tuple(name for name in features if name not in live.features),
-                "dropped": tuple(name for name in live.features if name not in features),
-            }
+    def __call__(self, manifest: Manifest | None) -> Verdict:
+        objection = lack_of_skill(self._candidate) or self._over_limits(
+            self._candidate.holdout.score(self._training.study.metric),
+            len(self._candidate.selection.features),
+        )
+        if manifest is None:
+            reason = objection or "No version was live, and this one beats chance."
+            return Verdict(promote=not objection, reason=reason)
+        live = self._open(manifest)
+        self._refuse_suspect_columns(live)
+        verdict = Verdict(promote=False, reason=objection) if objection else self._against(live)
+        verdict = self._recalled(live, verdict) or verdict
+        newer = self._settings.force or self._extends(live)
+        return verdict.model_copy(update={"newer_data": newer}).comparing(
+            self._candidate.selection.features, manifest
         )
 
-    def _objection(self) -> str | None:
-        """Why the version is not good enough on its own."""
-        limits, metric = self.training.settings.gate, self.training.study.metric
-        chance = chance_of_no_skill([*self.selection.tested, self.holdout])
-        if not chance < _SIGNIFICANCE:
-            guess = "base rate" if metric.n_classes else "mean"
-            return (
-                f"The model does not clearly beat the {guess} (p = {chance:.2g} on rows that it "
-                f"did not train on; under {_SIGNIFICANCE} is needed)."
-            )
-        score, count = self.holdout.score(metric), len(self.selection.features)
+    def _over_limits(self, score: float, count: int) -> str | None:
+        limits, metric = self._settings.gate, self._training.study.metric
         if limits.min_score is not None and not score >= limits.min_score:
             return f"The holdout {metric.name}, {score:.4g}, is under the floor {limits.min_score}."
         if limits.max_features is not None and count > limits.max_features:
             return f"The model needs {count} columns, more than the cap of {limits.max_features}."
         return None
 
-    def _against(self, live: Manifest) -> Verdict:
-        contests, reason = [], ""
-        if banned := self._banned_in(live):
-            reason = f"The live version {live.version} uses {banned[0]!r}, which is now excluded."
-        else:
-            try:
-                contests.append(self._contest(live))
-            except _NoContestError as error:
-                force = self.training.settings.force
-                outcome = (
-                    "--force overrules this." if force else "It stays live; --force overrules."
-                )
-                reason = f"The live version {live.version} cannot be compared: {error}. {outcome}"
-                return Verdict(promote=force, reason=reason)
-        for rival in self._earlier(live):
-            with suppress(_NoContestError):
-                contests.append(self._contest(rival))
-        return self._verdict(live, contests, reason)
-
-    def _verdict(self, live: Manifest, contests: Sequence[Contest], disqualified: str) -> Verdict:
-        name = self.training.study.metric.name
-
-        def verdict(promote: bool, reason: str, champion: str | None = None) -> Verdict:
-            return Verdict(
-                promote=promote, reason=reason, contests=tuple(contests), champion=champion
-            )
-
-        for contest in contests:
-            if contest.lead < -contest.margin:
-                which = "the live" if contest.version == live.version else "the earlier"
-                return verdict(False, f"It is worse than {which} {_described(contest, name)}")
-        if not disqualified and self._data_in_doubt(live, contests[0]):
-            return verdict(
-                False,
-                f"The live model scores far below its own holdout score on this data, and "
-                "retraining does not mend that, so the labels may be damaged (--force overrules). "
-                f"Compared with {_described(contests[0], name)}",
-            )
-        toughest = min(contests, key=lambda contest: contest.lead, default=None)
-        champion = toughest.version if toughest and toughest.lead < 0 else None
-        reason = disqualified or f"It is no worse than the live {_described(contests[0], name)}"
-        return verdict(True, reason, champion)
-
-    def _data_in_doubt(self, live: Manifest, contest: Contest) -> bool:
-        metric = self.training.study.metric
-        if live.holdout is None or live.metric != metric.name or self.training.settings.force:
-            return False
-        # The stored interval is widened to the number of rows that judge today.
-        reach = (live.holdout.score - live.holdout.low) * np.sqrt(
-            1 + live.split.holdout_rows / contest.rows
+    def _against(self, live: Rival) -> Verdict:
+        if why := self._disqualified(live):
+            return Verdict(promote=True, reason=f"The live version {live.manifest.version} {why}.")
+        contests = self._contests.against(live)
+        if not contests:
+            reason = f"No score of the live version {live.manifest.version} can be compared."
+            return Verdict(promote=True, reason=reason)
+        last = contests[-1]
+        if last.lost:
+            remedy = " Restore it, or pass --force to do without." * bool(live.lost_columns)
+            reason = f"It is worse than the live {self._described(last)}{remedy}"
+            return Verdict(promote=False, reason=reason, contests=tuple(contests))
+        champion = self._champion(live.manifest)
+        rematch = self._contests.against(champion) if champion else []
+        every = (*contests, *rematch)
+        behind = not last.won and any(contest.lead < 0 for contest in contests)
+        if behind and rematch and rematch[-1].lost:
+            reason = f"It is worse than the earlier {self._described(rematch[-1])}"
+            return Verdict(promote=False, reason=reason, contests=every)
+        toughest = min([last, *rematch[-1:]], key=lambda contest: contest.lead)
+        standing = "better than" if last.won else "no worse than"
+        return Verdict(
+            promote=True,
+            reason=f"It is {standing} the live {self._described(last)}",
+            contests=every,
+            champion=toughest.version if toughest.lead < 0 else None,
         )
-        fallen = contest.rival_score < live.holdout.score - reach - _COLLAPSE * self._unit
-        return bool(fallen and contest.lead < max(2 * contest.standard_error, contest.margin))
 
-    def _earlier(self, live: Manifest) -> list[Manifest]:
-        """Recent versions, and the best one so far, so that small losses cannot add up."""
-        rivals = {rival.version: rival for rival in self.registry.recent_live(_RECENT_VERSIONS)}
-        champion = live.verdict.champion if live.verdict else None
-        if champion and champion not in rivals:
-            standing = {
-                info.version for info in self.registry.versions() if info.status == "promoted"
-            }
-            if champion in standing:
-                rivals[champion] = self.registry.manifest(champion)
-        rivals.pop(live.version, None)
-        return [rival for rival in rivals.values() if not self._banned_in(rival)]
-
-    def _banned_in(self, rival: Manifest) -> list[str]:
+    def _disqualified(self, rival: Rival) -> str | None:
         """Only the user's word disqualifies: a column that the data spoilt today does not."""
-        banned = {*self.training.settings.exclude, *self.training.roles.named}
-        return [name for name in rival.features if name in banned]
+        manifest, settings = rival.manifest, self._settings
+        banned = {*settings.exclude, *self._training.roles.named}
+        if names := [name for name in manifest.features if name in banned]:
+            return f"uses {names[0]!r}, which is now excluded"
+        if not rival.has_same_task:
+            return f"does {manifest.table_schema.task} of {manifest.table_schema.target!r}"
+        if settings.force and rival.lost_columns:
+            return f"cannot be scored: its column {rival.lost_columns[0]!r} is gone or retyped"
+        return None
 
-    def _contest(self, rival: Manifest) -> Contest:
-        training, metric = self.training, self.training.study.metric
-        settings = training.settings
-        self._check_comparable(rival)
-        try:
-            pipeline = load(rival.name, settings.store, rival.version, settings.trusted_types)
-            judges, shared_groups = self._judges(rival)
-            theirs = training.test(pipeline, judges)
-        except (WrapselError, ValueError) as error:
-            raise _NoContestError(str(error).rstrip(".")) from error
-        ours = training.test(self._contender(judges, shared_groups), judges)
-        score, rival_score = ours.score(metric), theirs.score(metric)
-        if not np.isfinite(score - rival_score):
-            raise _NoContestError(f"{metric.name} is undefined on the rows that neither trained on")
-        margin = settings.gate.margin
-        return Contest(
-            version=rival.version,
-            rows=len(judges),
-            score=score,
-            rival_score=rival_score,
-            standard_error=ours.error(metric, theirs),
-            margin=_DEFAULT_MARGIN * self._unit if margin is None else margin,
+    def _champion(self, live: Manifest) -> Rival | None:
+        """The version that the live one fell short of, so that small losses cannot add up."""
+        version = live.verdict.champion if live.verdict else None
+        rivals = self._eligible([one for one in self._registry.history() if one == version])
+        return rivals[0] if rivals else None
+
+    def _recalled(self, live: Rival, verdict: Verdict) -> Verdict | None:
+        """When a season comes back, the version that knew it may beat both of today's."""
+        training, contests = self._training, self._contests
+        judges = contests.judges(live)
+        if not len(judges) or live.pipeline is None or self._disqualified(live):
+            return None
+        history = [one for one in self._registry.history() if one != live.manifest.version]
+        picks = np.unique(
+            np.linspace(len(history) - 1, 0, min(len(history), _MOST_RECALLED)).round()
         )
+        theirs, metric = training.test(live.pipeline, judges), training.study.metric
+        bars = [theirs, best_constant(training, theirs)]
+        bars += [contests.ours(live, judges)] if verdict.promote else []
+        tried = [
+            (rival, training.test(rival.pipeline, judges))
+            for rival in self._eligible([history[int(at)] for at in picks])
+            if same_question(rival.manifest, self._settings) and rival.pipeline is not None
+        ]
+        for rival, tested in sorted(tried, key=lambda pair: -pair[1].score(metric)):
+            results = (one for bar in bars for one in contests.paired(rival.manifest, bar, tested))
+            if (first := next(results, None)) is None or not first.lost:
+                continue
+            if (
+                all(result.lost for result in results)
+                and np.isin(judges, contests.judges(rival)).all()
+                and not self._over_limits(first.rival_score, len(rival.manifest.features))
+            ):
+                reason = (
+                    f"The earlier version {first.version} goes live again. It beats both the new "
+                    f"version and the live one: {metric.name} {first.rival_score:.4g} against the "
+                    f"live {first.score:.4g} {_ROWS['new rows'].format(first.rows)}."
+                )
+                return Verdict(
+                    promote=False, restored=first.version, reason=reason, contests=verdict.contests
+                )
+        return None
 
-    def _check_comparable(self, rival: Manifest) -> None:
-        ours, theirs = self.training.table.schema, rival.table_schema
-        if (ours.task, ours.target) != (theirs.task, theirs.target):
-            raise _NoContestError(f"it does {theirs.task} of {theirs.target!r}")
-        if ours.classes and not set(ours.classes) & set(theirs.classes):
-            raise _NoContestError("it predicts other labels")
-        for name in rival.features:
-            if name not in ours.columns or ours.columns[name].kind != theirs.columns[name].kind:
-                raise _NoContestError(f"its column {name!r} is gone or has another type")
+    def _refuse_suspect_columns(self, live: Rival) -> None:
+        """A column that the live version never had, and that removes most of its error."""
+        earlier, settings, ours = live.manifest, self._settings, self._candidate.holdout
+        new = [
+            name
+            for name in self._candidate.selection.features
+            if name not in (*settings.allow, *settings.include)
+            and (
+                name not in earlier.table_schema.columns
+                or not earlier.excluded.get(name, EXCLUDED).startswith(EXCLUDED)
+            )
+        ]
+        if not new or settings.force or not live.has_same_task:
+            return
+        # A strong column under a new name removes no error that the live version had.
+        if not all(contest.won for contest in self._contests.by_record(earlier)):
+            return
+        theirs, classes = self._contests.refitted(live), self._training.study.metric.n_classes
+        metric = Metric({0: "r2", 2: "roc_auc"}.get(classes, "roc_auc_ovr"), classes)
+        before, now = theirs.score(metric), ours.score(metric)
+        if now - before > _MOST_OF_THE_ERROR * (1 - before):
+            removed = (now - before) / (1 - before)
+            message = (
+                f"The new column {' or '.join(map(repr, new))} removes {removed:.0%} of the live "
+                f"model's error ({metric.name} {before:.3f} to {now:.3f}), as a leak would. "
+                "If it is not known at the time of a prediction, pass --exclude for it; "
+                "otherwise pass --allow."
+            )
+            raise RefusedError([message])
 
-    def _judges(self, rival: Manifest) -> tuple[IntArray, bool]:
-        """Holdout rows that the rival never saw, and whether it saw others of their groups."""
-        holdout, fewest = self.training.division.holdout, self.training.settings.gate.min_rows
-        rows, related = seen_by(
-            rival, self.registry.read_file(rival.version, TRAINED_FILE), self.training
+    def _extends(self, live: Rival) -> bool:
+        """Whether the table goes on from where the live version's ended."""
+        if live.seen is None or live.seen.rows.all() or not live.seen.rows.any():
+            return False
+        known, time = live.seen.rows, self._training.division.rule.time
+        if time is not None:
+            return bool(time[~known].max() > time[known].max())
+        return len(known) > live.manifest.data.rows
+
+    def _eligible(self, versions: Sequence[str]) -> list[Rival]:
+        rivals = map(self._open, self._registry.readable(versions))
+        return [rival for rival in rivals if not self._disqualified(rival)]
+
+    def _open(self, manifest: Manifest) -> Rival:
+        training, opened = self._training, self._training.inspection.live
+        if opened and opened.manifest.version == manifest.version:
+            return opened
+        return Rival(manifest, training.table, training.division, self._settings)
+
+    def _described(self, contest: Contest) -> str:
+        return (
+            f"version {contest.version}: {self._training.study.metric.name} {contest.score:.4g} "
+            f"against {contest.rival_score:.4g} {_ROWS[contest.basis].format(contest.rows)} "
+            f"(standard error {contest.standard_error:.2g})."
         )
-        if len(strangers := holdout[~related[holdout]]) >= fewest:
-            return strangers, False
-        new = holdout[~rows[holdout]]
-        if len(new) >= fewest and (rival.split.group or self.training.settings.group):
-            return new, True
-        raise _NoContestError(
-            f"only {len(strangers)} rows are new to both, and {fewest} are needed"
-        )
-
-    def _contender(self, judges: IntArray, shared_groups: bool) -> Pipeline:
-        """Where the rival had more than its share of rows to learn from, so has the new model."""
-        training, selection = self.training, self.selection
-        if not shared_groups and training.settings.refit == "train":
-            return self.pipeline
-        rows = training.all_rows[~np.isin(training.all_rows, judges)]
-        if (time := training.division.rule.time) is not None:
-            rows = rows[time[rows] < time[judges].min() - training.division.rule.gap]
-        return training.fit(selection.features, selection.model, rows)
-
-    @property
-    def _unit(self) -> float:
-        selection = self.selection
-        return selection.study.metric.unit(selection.choice.point.mean, selection.null_score)
-
-
-def _described(contest: Contest, metric: str) -> str:
-    return (
-        f"version {contest.version}: {metric} {contest.score:.4g} against "
-        f"{contest.rival_score:.4g} on {contest.rows} rows that neither trained on "
-        f"(margin {contest.margin:.2g})."
-    )

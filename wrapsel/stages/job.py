@@ -1,11 +1,15 @@
 """What every job has in common."""
 
+import time
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
+from wrapsel.errors import WrapselError, out_of_memory
 from wrapsel.records.schema import Record
+from wrapsel.secrets import concealed
+from wrapsel.stages.stoppable import patience
 from wrapsel.stages.study import FINAL, Study
 
 Result = TypeVar("Result", bound=Record)
@@ -42,7 +46,19 @@ class Job(ABC, Generic[Result]):
             # One filter only, since a forest installs each of them again for every tree.
             warnings.resetwarnings()
             warnings.simplefilter("ignore")
-            return self.run(study)
+            secrets = study.settings.secrets
+            try:
+                # An estimator's error may quote its parameters.
+                return concealed(self.run(study), secrets)
+            except MemoryError:
+                raise out_of_memory(f"The job {self.name}") from None
+            except WrapselError as error:
+                raise concealed(error, secrets) from None
+
+    def time_limit(self, study: Study) -> float | None:
+        """Seconds from now, after which a job that has not ended is taken to hang."""
+        seconds = patience(study.settings)
+        return seconds and seconds + max(0, (self.deadline or 0) - time.time())
 
     @abstractmethod
     def run(self, study: Study) -> Result: ...

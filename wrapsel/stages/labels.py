@@ -1,11 +1,13 @@
-"""The user's labels as class numbers."""
+"""The target as numbers: the user's labels as class numbers, or amounts."""
 
 import numpy as np
 
 from wrapsel.data.table import Table
+from wrapsel.data.wild import target_limits
 from wrapsel.errors import SettingsError, suggest
 from wrapsel.records.objective import IntArray
 from wrapsel.records.schema import Label
+from wrapsel.settings import SearchSettings
 
 
 def class_order(table: Table, rows: IntArray, positive: str | None) -> list[Label]:
@@ -33,3 +35,13 @@ def target_numbers(table: Table, rows: IntArray, labels: list[Label]) -> np.ndar
         return table.target.to_numpy(dtype=float)[rows]
     places = np.array([labels.index(label) for label in table.schema.classes], dtype=np.intp)
     return places[table.target.cat.codes.to_numpy()[rows]]
+
+
+def tame_target(
+    table: Table, rows: IntArray, labels: list[Label], settings: SearchSettings
+) -> np.ndarray:
+    """As `target_numbers`, with the amounts that are wild among these rows clipped."""
+    y = target_numbers(table, rows, labels)
+    if table.schema.task == "classification" or table.schema.target in settings.allow:
+        return y
+    return y.clip(*target_limits(y))

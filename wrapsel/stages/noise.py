@@ -1,7 +1,7 @@
 """Telling a real score from chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +36,9 @@ class Tested:
         weights = None if self.weights is None else self.weights[rows]
         predicted, guess = self.predicted.take(rows), self.guess.take(rows)
         return Tested(self.y[rows], predicted, weights, self.rule.take(rows), guess)
+
+    def featureless(self) -> "Tested":
+        return replace(self, predicted=self.guess)
 
     @property
     def blocks(self) -> IntArray:
@@ -94,11 +97,8 @@ def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:
 def chance_of_no_skill(folds: Sequence[Tested]) -> float:
     """A one-sided p-value for: the predictions do not follow the target.
 
-    Each unit adds one term, so that a group's many rows count once. Predicted amounts must
-    also lie closer to the truth than the training mean does.
+    Each unit adds one term, so that a group's many rows count once.
     """
-    if folds[0].predicted.proba is None and sum(map(_squared_error_saved, folds)) <= 0:
-        return 1.0
     unit_of_row = np.unique(
         np.concatenate([fold.rule.units for fold in folds]), return_inverse=True
     )
@@ -117,8 +117,3 @@ def _agreement(fold: Tested) -> FloatArray:
     ranks = [stats.rankdata(side, axis=0) / len(side) for side in (predicted, truth)]
     first, second = (side - np.average(side, axis=0, weights=fold.weights) for side in ranks)
     return np.asarray((first * second).sum(axis=1) * (1 if fold.weights is None else fold.weights))
-
-
-def _squared_error_saved(fold: Tested) -> float:
-    saved = (fold.y - fold.guess.point) ** 2 - (fold.y - fold.predicted.point) ** 2
-    return float(np.average(saved, weights=fold.weights) * len(saved))

@@ -9,13 +9,14 @@ from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
 from wrapsel.data.table import Table
+from wrapsel.data.wild import clipped, wild_columns
 from wrapsel.errors import SettingsError
 from wrapsel.models.levels import training_levels
 from wrapsel.models.metric import choose_metric
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.settings import SearchSettings
 from wrapsel.stages.division import in_content_order, weights_of
-from wrapsel.stages.labels import class_order, target_numbers
+from wrapsel.stages.labels import class_order, tame_target
 from wrapsel.stages.study import Feature, Study
 
 # Larger tables are searched on a sample; a rare class raises its size, up to the second figure.
@@ -36,8 +37,9 @@ def build_study(
     prints = identify(described, target, identity_of(described, columns, unkeyed))
     rule = split_rule(described, target, columns, prints, unkeyed, settings.gap)
     drawn = rule.sample(_search_size(rule), settings.seed)
-    values, n_levels = _as_matrix(described[columns].iloc[drawn])
-    y = target_numbers(table, rows[drawn], labels)
+    y = tame_target(table, rows, labels, settings)[drawn]
+    sample = described[columns].iloc[drawn]
+    values, n_levels = _as_matrix(clipped(sample, wild_columns(sample, None if labels else y)))
     metric = choose_metric(settings.metric, len(labels), y, roles.weight is not None)
     weights, features = weights_of(table, roles, rows[drawn]), _features(columns, settings)
     study = Study(

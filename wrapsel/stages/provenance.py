@@ -8,11 +8,13 @@ from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
 
+from wrapsel.records.manifest import Manifest
 from wrapsel.settings import Settings
 
 _LIBRARIES = ("wrapsel", "scikit-learn", "numpy", "scipy", "pandas", "skops", "lightgbm", "xgboost")
 # Where and how fast a run goes, as opposed to what it finds.
 _INCIDENTAL = {"data", "name", "store", "workers", "dask", "dry_run", "trusted_types", "suite"}
+_ONE_RUN = {"seed", "force", "budget", "gate", "refit"}
 
 
 def run_key(data_digest: str, settings: Settings) -> str:
@@ -24,6 +26,12 @@ def run_key(data_digest: str, settings: Settings) -> str:
         "libraries": libraries(),
     }
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def same_question(earlier: Manifest, settings: Settings) -> bool:
+    """Whether a version was made under settings that ask for the same kind of model."""
+    asked = settings.model_dump(mode="json", exclude={*_INCIDENTAL, *_ONE_RUN})
+    return all(earlier.settings.get(key, value) == value for key, value in asked.items())
 
 
 @cache

@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from wrapsel.data.checks.drift import profile_table
 from wrapsel.data.table import Table
+from wrapsel.data.wild import clipped
 from wrapsel.models.families import FAMILIES
 from wrapsel.models.levels import MISSING
 from wrapsel.records.manifest import Manifest, ModelSummary, Source, SplitSummary
@@ -19,10 +20,13 @@ from wrapsel.registry.trust import check_storable
 from wrapsel.report.page import render_report
 from wrapsel.settings import Settings
 from wrapsel.stages.assess import as_published
+from wrapsel.stages.candidate import Candidate
 from wrapsel.stages.describing.details import describe
 from wrapsel.stages.gate import Gate
+from wrapsel.stages.inspection import absent_columns
 from wrapsel.stages.noise import Tested, mean_estimate
 from wrapsel.stages.provenance import libraries, run_key
+from wrapsel.stages.rival import DETAILS_FILE
 from wrapsel.stages.seen import TRAINED_FILE, trained_file
 from wrapsel.stages.selection import Selection
 from wrapsel.stages.training import Training
@@ -87,11 +91,13 @@ def publish(
         _manifest(training, selection, final, baseline),
         pipeline,
         files={
-            TRAINED_FILE: trained_file(training, features, rows),
-            "details.json": details.model_dump_json().encode(),
+            TRAINED_FILE: trained_file(training.table, training.division, rows, settings.group),
+            DETAILS_FILE: details.model_dump_json().encode(),
         },
-        probe=_synthetic_rows(training.table.frame[features].iloc[rows]),
-        gate=Gate(training, selection, final.pipeline, final.holdout, registry),
+        probe=_synthetic_rows(
+            clipped(training.table.frame[features].iloc[rows], training.inspection.wild)
+        ),
+        gate=Gate(Candidate(training, selection, final.holdout), registry),
         render=lambda manifest: {"report.html": render_report(manifest, details).encode()},
         dry_run=settings.dry_run,
         trusted_types=settings.trusted_types,
@@ -100,7 +106,7 @@ def publish(
 
 def _fitted(training: Training, columns: list[str], model: ModelSummary, portable: bool) -> Fitted:
     pipeline = training.fit(columns, model, training.division.train, portable)
-    return Fitted(model, pipeline, training.test(pipeline, training.division.holdout))
+    return Fitted(model, pipeline, training.test(pipeline))
 
 
 def _manifest(
@@ -131,6 +137,7 @@ def _manifest(
         features=tuple(features),
         ranking=tuple(selection.ranking),
         excluded=training.inspection.excluded,
+        absent=tuple(absent_columns(table, settings)),
         method=selection.choice.route,
         model=final.model,
         metric=metric.name,

@@ -54,6 +54,9 @@ class ScreenJob(Job[Screening]):
     def effort(self) -> float:
         return 5.0 if self.filter in ("trees", "pairwise", "mrmr") else 1.0
 
+    def time_limit(self, study: Study) -> None:
+        """A filter fits none of the user's models, so it ends."""
+
     def run(self, study: Study) -> Screening:
         folds = study.inner_folds(self.part) if self.in_folds else []
         rankings = []

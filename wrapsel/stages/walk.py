@@ -43,6 +43,8 @@ class WalkJob(Job[Curve]):
     sizes: tuple[int, ...]
     give_up: float = float("inf")
     """Stop once two sizes in a row score this far below the best."""
+    needed: bool = False
+    """Score the first size even when the time is up."""
 
     @property
     def label(self) -> str:
@@ -53,7 +55,7 @@ class WalkJob(Job[Curve]):
         return len(self.sizes) * fitting_effort(self.model)
 
     def run(self, study: Study) -> Curve:
-        if is_late(self.deadline):
+        if is_late(self.deadline) and not self.needed:
             return Curve(route=self.route, model=self.model, cut_short=True)
         splits = [*study.inner_folds(self.part), Fold(study.rows(self.part), NO_ROWS)]
         seed = study.seed(self.model.name, self.part)

@@ -1,8 +1,15 @@
 """What a place to keep bytes must offer."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import BinaryIO, Protocol
+
+_CLOCK_SKEW = timedelta(hours=1)
+
+
+def is_credible(modified: datetime, seen: datetime) -> bool:
+    """Whether a file that was there at `seen` can have been written at `modified`."""
+    return modified.timestamp() <= (seen + _CLOCK_SKEW).timestamp()
 
 
 @dataclass(frozen=True)

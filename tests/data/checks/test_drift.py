@@ -23,7 +23,6 @@ def compared(tmp_path_factory):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (NEW.drop(columns="age"), "'age', which the live model uses, is missing"),
         (
             NEW.assign(age=np.where(NEW["age"] > 0, "old", "young")),
             "was numeric and is now categorical",
@@ -32,7 +31,6 @@ def compared(tmp_path_factory):
         (NEW.assign(plan=NEW["plan"] + "-2"), "new categories in 100%"),
         (NEW.assign(age=0.0), "one value"),
         (NEW[:200], "200 rows, and had 800"),
-        (NEW.assign(churn=NEW["churn"].replace("yes", "gone")), "lacks the class 'yes'"),
     ],
 )
 def test_what_would_mislead_the_model_stops_the_run(compared, frame, message):
@@ -49,5 +47,5 @@ def test_plain_drift_and_a_few_new_categories_are_only_reported(compared):
     assert [drift.column for drift in drifts if drift.note] == ["plan"]
 
 
-def test_an_excluded_column_may_go(compared):
-    assert compared(NEW.drop(columns="age"), exclude=["age"])[0] == []
+def test_an_excluded_column_may_change(compared):
+    assert compared(NEW.assign(age=0.0), exclude=["age"])[0] == []

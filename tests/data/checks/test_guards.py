@@ -5,6 +5,7 @@ from sklearn import datasets
 
 from benchmarks.public_tables import TABLES, settings_for
 from tests.tables import customers
+from wrapsel.data.checks.leaks import COPY
 from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.reading.reader import read_table
 from wrapsel.data.split_units import Roles
@@ -25,7 +26,10 @@ def guarded(frame, y, group=None, time=None, **settings):
 
 
 def culprits(*arguments, **options):
-    return [(problem.rule, *problem.columns) for problem in guarded(*arguments, **options)[1]]
+    return [
+        (problem.rule.replace(COPY, "leak"), *problem.columns)
+        for problem in guarded(*arguments, **options)[1]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ _NULL_JUMP = 0.3
 _MOSTLY_NEW = 0.5
 # The population stability index that counts as drift, above what sampling alone gives.
 _DRIFT = 0.1
-_OVERRULE = "Check the data, or pass --force if this is meant."
+OVERRULE = "Check the data, or pass --force if this is meant."
 
 
 def profile_table(frame: pd.DataFrame, rows: int) -> Profile:
@@ -34,14 +34,12 @@ def profile_table(frame: pd.DataFrame, rows: int) -> Profile:
 def compare_with_live(
     table: Table, live: Manifest, exclude: Collection[str] = ()
 ) -> tuple[list[Finding], list[Drift]]:
-    """What would break or mislead the model, and how far each of its columns has drifted."""
+    """What would mislead the model, and how far each of its remaining columns has drifted."""
     findings, drifts = list(_table_changes(table, live)), []
     sample = table.frame.iloc[some_rows(len(table.frame), _SAMPLE_ROWS)]
-    for name in (name for name in live.features if name not in exclude):
-        before, now = live.table_schema.columns[name], table.schema.columns.get(name)
-        if now is None or name not in sample:
-            change = "is missing"
-        elif now.kind != before.kind and sample[name].notna().any():
+    for name in (name for name in live.features if name in sample and name not in exclude):
+        before, now = live.table_schema.columns[name], table.schema.columns[name]
+        if now.kind != before.kind and sample[name].notna().any():
             change = f"was {before.kind} and is now {now.kind}"
         else:
             profile = live.profile.columns[name]
@@ -49,7 +47,7 @@ def compare_with_live(
             change = _breaking_change(sample[name], profile, shares)
             drifts.append(_drift(name, profile, shares, 1 / live.profile.sampled + 1 / len(sample)))
         if change:
-            message = f"Column {name!r}, which the live model uses, {change}. {_OVERRULE}"
+            message = f"Column {name!r}, which the live model uses, {change}. {OVERRULE}"
             findings.append(Finding(rule="as the live version", columns=(name,), message=message))
     return findings, drifts
 
@@ -63,11 +61,9 @@ def _table_changes(table: Table, live: Manifest) -> Iterator[Finding]:
         changes.append(
             f"The task is {now.task} of {now.target!r}, and was {before.task} of {before.target!r}"
         )
-    elif gone := [label for label in before.classes if label not in now.classes]:
-        changes.append(f"The target {now.target!r} lacks the class {gone[0]!r}, which it had")
     for change in changes:
         yield Finding(
-            rule="as the live version", message=f"{change} for the live model. {_OVERRULE}"
+            rule="as the live version", message=f"{change} for the live model. {OVERRULE}"
         )
 
 

@@ -1,53 +1,79 @@
-"""Columns that give the target away."""
+"""Columns that give the target away, exactly or nearly."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.stats import entropy, rankdata
 
+from wrapsel.data.checks import formulas
+from wrapsel.data.checks.formulas import FEWEST_ROWS, NEAR, left_over, robust_fit
+from wrapsel.data.checks.lags import Past
 from wrapsel.data.checks.sampling import (
     centred,
     distinct_counts,
     explained_share,
     some_rows,
+    usual_size,
 )
 from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.records.checks import Finding
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.settings import Task
 
+COPY = "copy of the target"
+"""The rule of a column that is no entity's key, however many values it has."""
+
 _SAMPLE_ROWS = 4_000
-_FEWEST_ROWS = 20
 # A column may get this share of the rows outside the largest class wrong, and still be a leak.
 _ERROR_SHARE = 0.01
+# The share of all rows that a copy of the labels may get wrong.
+_FLIPPED = 0.035
 # Chance must be below exp(-this), after allowing for the number of columns.
 _EVIDENCE = 25
 # Levels with fewer rows are pure by chance, and numbers with more values are no codes.
 _ROWS_PER_LEVEL = 10
 _FEW_CODES = 10
 _MONOTONE = 0.9999
-# The share of the target's variance that an exact combination may leave, for rounding.
 _EXACT = 1e-6
-_MOST_COMBINED = 6
-_PURSUIT_STEPS = 20
+# A copy in the target's own units may be off by this share of each value, within this share of
+# the target's spread.
+_RELATIVE_NOISE = 0.06
+_OWN_UNITS = 0.15
+# Only columns whose ranks follow the target's this closely are tried as copies.
+_CLOSE = 0.8
+
+Copies = Iterator[tuple[int, FloatArray]]
+"""Columns, each with the target as it tells it: NaN where it says nothing."""
 
 
 def find_leaks(
-    frame: pd.DataFrame, y: np.ndarray, task: Task, allow: Collection[str] = ()
+    frame: pd.DataFrame, y: np.ndarray, task: Task, past: Past, allow: Collection[str] = ()
 ) -> list[Finding]:
     """`y` holds class numbers or amounts."""
-    rows = _balanced_rows(y) if task == "classification" else some_rows(len(y), _SAMPLE_ROWS)
+    labelled = task == "classification"
+    rows = _balanced_rows(y) if labelled else some_rows(len(y), _SAMPLE_ROWS)
     frame, y = frame.drop(columns=list(allow), errors="ignore").iloc[rows], y[rows]
-    if len(y) < _FEWEST_ROWS or frame.columns.empty or not np.ptp(y):
+    if len(y) < FEWEST_ROWS or frame.columns.empty or not np.ptp(y):
         return []
-    values, categorical = as_numbers(frame), is_categorical(frame)
-    test = _gives_class if task == "classification" else _gives_amount
-    single = test(values, categorical, y)
-    findings = [_finding([name]) for name in frame.columns[single]]
-    others = np.flatnonzero(~single & ~categorical & (np.isnan(values).mean(axis=0) <= 0.2))
-    if combined := _exact_combination(values[:, others], y.astype(float)):
-        findings.append(_finding(list(frame.columns[others[combined]])))
+    values, categorical, past = as_numbers(frame), is_categorical(frame), past.take(rows)
+    if labelled:
+        copies, gives = _label_copies(values, y), _gives_class(values, categorical, y)
+    else:
+        following = np.where(categorical, 0, _rank_correlations(values, y))
+        copies = _amount_copies(values, np.flatnonzero(following > _CLOSE), y)
+        gives = (following > _MONOTONE) | _codes_amount(values, categorical, y)
+    is_lag = {at: past.explains(told, y, labelled) for at, told in copies}
+    gives[list(is_lag)] = np.logical_not(list(is_lag.values()))
+    findings = [
+        _finding([frame.columns[at]], COPY if at in is_lag else "leak")
+        for at in np.flatnonzero(gives)
+    ]
+    others = np.flatnonzero(~gives & ~categorical & (np.isnan(values).mean(axis=0) <= 0.2))
+    searches = {"weighted sum": formulas.summands, "product or ratio": formulas.factors}
+    for formula, search in searches.items():
+        if len(columns := search(values[:, others], y.astype(float))) > 1:
+            return [*findings, _finding(list(frame.columns[others[columns]]), "leak", formula)]
     return findings
 
 
@@ -61,6 +87,11 @@ def _balanced_rows(y: IntArray) -> IntArray:
     return np.random.default_rng(0).permutation(np.concatenate(rows))
 
 
+def _beyond_chance(y: IntArray, slips: np.ndarray, columns: int) -> np.ndarray:
+    bits = len(y) * entropy(np.bincount(y))
+    return np.asarray(bits - slips * np.log(len(y)) - np.log(columns) > _EVIDENCE)
+
+
 def _gives_class(values: FloatArray, categorical: np.ndarray, y: IntArray) -> np.ndarray:
     """Sorted by such a column, the classes stand in a few unbroken runs."""
     sizes = np.unique(y, return_counts=True)[1]
@@ -70,75 +101,99 @@ def _gives_class(values: FloatArray, categorical: np.ndarray, y: IntArray) -> np
     coded = distinct <= np.where(categorical, len(y) / _ROWS_PER_LEVEL, _FEW_CODES) + len(sizes)
     runs = np.where(coded, distinct, len(sizes)) + gaps
     errors = np.floor(_ERROR_SHARE * (len(y) - sizes.max()))
-    evidence = len(y) * entropy(sizes) - changes * np.log(len(y)) - np.log(values.shape[1])
-    return np.asarray((changes < runs + 2 * errors) & (evidence > _EVIDENCE))
+    return (changes < runs + 2 * errors) & _beyond_chance(y, changes, values.shape[1])
 
 
-def _gives_amount(values: FloatArray, categorical: np.ndarray, y: FloatArray) -> np.ndarray:
-    """A monotone function of the target, or a category for each of its values."""
+def _label_copies(values: FloatArray, y: IntArray) -> Copies:
+    """An empty cell is a value like any other, or else a row that was not copied."""
+    present = ~np.isnan(values)
+    filled = np.where(present, values, -np.inf)
+    classes = [filled[y == label] for label in np.unique(y)]
+    middles = np.array([_middle(cells) for cells in classes])
+    shares = [
+        (cells == middle).mean(axis=0) for cells, middle in zip(classes, middles, strict=True)
+    ]
+    marking = (np.max(shares, axis=0) > 0.5) & (middles != middles[0]).any(axis=0)
+    partial = ~present.all(axis=0) & (distinct_counts(values) <= len(classes))
+    for at in np.flatnonzero(marking | partial).tolist():
+        for rows in (slice(None), present[:, at]):
+            told = np.full(len(y), np.nan)
+            told[rows] = _labels_told(filled[rows, at], y[rows], values.shape[1])
+            if not np.isnan(told).all():
+                yield at, told
+                break
+
+
+def _middle(values: FloatArray) -> FloatArray:
+    """The value of most rows, where most rows have one."""
+    return np.asarray(np.partition(values, len(values) // 2, axis=0)[len(values) // 2])
+
+
+def _labels_told(cells: FloatArray, y: IntArray, columns: int) -> FloatArray | float:
+    """Each row's class, if every class but one has a value of its own. Otherwise NaN."""
+    if len(y) < FEWEST_ROWS:
+        return np.nan
+    told, unmarked = np.full(len(y), np.nan), []
+    for label in np.unique(y):
+        members = y == label
+        marked = cells == _middle(cells[members])
+        if members.all() or (~marked[members]).mean() + marked[~members].mean() > 4 * _FLIPPED:
+            unmarked.append(label)
+        else:
+            told[marked] = label
+    told[np.isnan(told)] = max(unmarked, key=lambda label: (y == label).sum(), default=y[0])
+    wrong = np.sum(told != y)
+    # Naming the wrong rows costs less than naming any rows, since their order is not asked.
+    is_copy = wrong <= _FLIPPED * len(y) and _beyond_chance(y, wrong / 2, columns)
+    return told if is_copy and len(unmarked) < len(np.unique(y)) else np.nan
+
+
+def _rank_correlations(values: FloatArray, y: FloatArray) -> FloatArray:
+    """Without their sign, on the rows that each column fills."""
     present = ~np.isnan(values)
     ranks = centred(rankdata(values, axis=0, nan_policy="omit"))
-    truth = centred(np.where(present, rankdata(y)[:, None], np.nan))
+    order = np.argsort(y)
+    # The target's rank among those rows: the mean of how many lie below, and up to, each row.
+    counts = np.vstack([np.zeros(values.shape[1]), present[order].cumsum(axis=0)])
+    below, up_to = (np.searchsorted(y[order], y, side) for side in ("left", "right"))
+    truth = centred(np.where(present, (counts[below] + counts[up_to]) / 2, np.nan))
     spread = np.sqrt((ranks**2).sum(axis=0) * (truth**2).sum(axis=0))
-    monotone = np.abs((ranks * truth).sum(axis=0)) > _MONOTONE * spread
-    gives = monotone & ~categorical & (present.sum(axis=0) >= max(_FEWEST_ROWS, len(y) / 2))
-    for at in np.flatnonzero(categorical & (distinct_counts(values) <= len(y) / _ROWS_PER_LEVEL)):
+    correlations = np.abs((ranks * truth).sum(axis=0)) / np.maximum(spread, np.finfo(float).tiny)
+    return np.where(present.sum(axis=0) >= FEWEST_ROWS, correlations, 0)
+
+
+def _amount_copies(values: FloatArray, columns: IntArray, y: FloatArray) -> Copies:
+    """The target with a little noise or a few wrong cells, in its own units or in others."""
+    for at in columns:
+        told, present = values[:, at].copy(), ~np.isnan(values[:, at])
+        cells, truth = told[present], y[present]
+        off = left_over(truth - cells, truth)
+        relative = (truth - cells) / np.maximum(np.abs(truth), np.finfo(float).eps)
+        if off < NEAR or (off < _OWN_UNITS and usual_size(relative) < _RELATIVE_NOISE):
+            yield at, told
+            continue
+        told[present] = robust_fit(cells[:, None], truth)[1]
+        if left_over(truth - told[present], truth) < NEAR:
+            yield at, told
+
+
+def _codes_amount(values: FloatArray, categorical: np.ndarray, y: FloatArray) -> np.ndarray:
+    """A category for each of the target's values."""
+    gives = categorical & (distinct_counts(values) <= len(y) / _ROWS_PER_LEVEL)
+    for at in np.flatnonzero(gives):
         gives[at] = explained_share(values[:, at], centred(y[:, None])) > 1 - _EXACT
     return np.asarray(gives)
 
 
-def _exact_combination(values: FloatArray, y: FloatArray) -> list[int]:
-    """The few columns whose weighted sum is the target, if there are such."""
-    scaled = centred(values)
-    scaled /= np.maximum(np.linalg.norm(scaled, axis=0), np.finfo(float).tiny)
-    shortlist = _pursued(scaled, y - y.mean(), min(_PURSUIT_STEPS, len(y) // 4))
-    if not shortlist:
-        return []
-    weights = np.abs(np.linalg.lstsq(scaled[:, shortlist], y - y.mean())[0])
-    columns = [shortlist[at] for at in np.argsort(-weights)[:_MOST_COMBINED]]
-    if not _is_exact(values[:, columns], y):
-        return []
-    for column in reversed(columns.copy()):
-        if _is_exact(values[:, [other for other in columns if other != column]], y):
-            columns.remove(column)
-    return sorted(columns)
-
-
-def _pursued(scaled: FloatArray, residual: FloatArray, steps: int) -> list[int]:
-    """Forward least squares, which also finds the difference of two nearly equal columns."""
-    basis = np.empty((len(residual), 0))
-    left, total = (scaled**2).sum(axis=0), residual @ residual
-    chosen: list[int] = []
-    while len(chosen) < steps and (left > 1e-10).any() and residual @ residual > _EXACT * total:
-        gains = np.where(left > 1e-10, (residual @ scaled) ** 2 / np.maximum(left, 1e-10), -1)
-        chosen.append(int(gains.argmax()))
-        direction = scaled[:, chosen[-1]] - basis @ (scaled[:, chosen[-1]] @ basis)
-        direction /= np.linalg.norm(direction)
-        basis = np.column_stack([basis, direction])
-        left = left - (direction @ scaled) ** 2
-        residual = residual - direction * (direction @ residual)
-    return chosen
-
-
-def _is_exact(values: FloatArray, y: FloatArray) -> bool:
-    complete = ~np.isnan(values).any(axis=1)
-    if complete.sum() < _FEWEST_ROWS or not values.shape[1]:
-        return False
-    design, target = centred(values[complete]), y[complete] - y[complete].mean()
-    design /= np.maximum(np.linalg.norm(design, axis=0), np.finfo(float).tiny)
-    residual = target - design @ np.linalg.lstsq(design, target)[0]
-    return bool(residual @ residual < _EXACT * (target @ target))
-
-
-def _finding(names: Sequence[str]) -> Finding:
+def _finding(names: Sequence[str], rule: str, formula: str = "") -> Finding:
     listed = ", ".join(map(repr, names))
     cause = (
-        f"Column {listed} gives the target away. If it is"
-        if len(names) == 1
-        else f"Columns {listed} give the target away: it is their weighted sum. If they are"
+        f"Columns {listed} give the target away: it is their {formula}. If they are"
+        if formula
+        else f"Column {listed} gives the target away, which is a leak. If it is"
     )
     message = (
         f"{cause} not known at the time of a prediction, pass --exclude for "
-        f"{'it' if len(names) == 1 else 'each'}; otherwise pass --allow."
+        f"{'each' if formula else 'it'}; otherwise pass --allow."
     )
-    return Finding(rule="leak", columns=tuple(names), message=message)
+    return Finding(rule=rule, columns=tuple(names), message=message)

@@ -30,3 +30,8 @@ def explained_share(levels: np.ndarray, outcome: FloatArray) -> float:
     between = sum((np.bincount(codes, column) ** 2 / sizes).sum() for column in outcome.T)
     left = 1 - between / max((outcome**2).sum(), np.finfo(float).tiny)
     return float(1 - left * (len(codes) - 1) / max(1, len(codes) - len(sizes)))
+
+
+def usual_size(errors: FloatArray) -> float:
+    """The size that nine errors in ten stay within, which a few wrong cells do not move."""
+    return float(np.quantile(np.abs(errors), 0.9))

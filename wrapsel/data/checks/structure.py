@@ -2,14 +2,17 @@
 
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import Ridge
 
 from wrapsel.data.checks.names import is_named_as_date, is_named_as_entity
+from wrapsel.data.checks.quick_model import (
+    SAMPLE_ROWS,
+    QuickModel,
+    outcome_columns,
+    telling_columns,
+)
 from wrapsel.data.checks.sampling import (
     centred,
     distinct_counts,
@@ -22,16 +25,12 @@ from wrapsel.records.checks import Finding
 from wrapsel.records.objective import FloatArray, IntArray
 from wrapsel.settings import Task
 
-_SAMPLE_ROWS = 2_500
 _FEWEST_ROWS = 60
-_MOST_FEATURES = 100
-_MOST_CLASSES = 8
 _MOST_SCANNED = 200
 _MOST_TESTED = 3
 _FEWEST_ENTITIES = 15
 _FEWEST_NAMED_ENTITIES = 5
 _LARGEST_ENTITY = 1 / 3
-_FOLDS = 3
 # On few rows, two splits differ by chance too: by up to this over the root of the row count.
 _CHANCE = 3
 _LATEST = 0.3
@@ -39,32 +38,6 @@ _LATEST = 0.3
 _COLLAPSE = 0.2
 # On new entities, a smaller loss counts too if it multiplies the error by this much.
 _ERROR_RATIO = 4
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """Some rows, on which two ways to split are compared."""
-
-    values: FloatArray
-    outcome: FloatArray
-
-    def predicted(self, test: np.ndarray, linear: bool = False) -> FloatArray:
-        trees = ExtraTreesRegressor(15, max_features=0.5, min_samples_leaf=2, random_state=0)
-        outcome = self.outcome[~test].squeeze()
-        model = (Ridge() if linear else trees).fit(self.values[~test], outcome)
-        return np.reshape(model.predict(self.values[test]), (int(test.sum()), -1))
-
-    def crossed(self, units: np.ndarray) -> FloatArray:
-        """Out-of-fold predictions, with each unit in one fold."""
-        folds = np.unique(scramble(units), return_inverse=True)[1] % _FOLDS
-        predictions = np.empty_like(self.outcome)
-        for fold in np.unique(folds):
-            predictions[folds == fold] = self.predicted(folds == fold)
-        return predictions
-
-    def skill(self, predictions: FloatArray, rows: np.ndarray | slice = slice(None)) -> float:
-        error = np.mean((self.outcome[rows] - predictions) ** 2)
-        return float(1 - error / max(np.mean(self.outcome**2), np.finfo(float).tiny))
 
 
 def find_forgotten_structure(
@@ -82,8 +55,8 @@ def find_forgotten_structure(
     """
     if time is not None or len(y) < _FEWEST_ROWS:
         return []
-    outcome = _outcome(y, task)
-    spread = _telling(frame, features, outcome)
+    outcome = outcome_columns(y, task)
+    spread = telling_columns(frame, features, outcome)
     for name in [] if group else _entity_candidates(frame, outcome):
         if finding := _entity_collapse(frame, spread, outcome, name):
             # A lesser candidate would only be a stand-in for the one that is allowed.
@@ -97,32 +70,13 @@ def find_forgotten_structure(
     return []
 
 
-def _outcome(y: np.ndarray, task: Task) -> FloatArray:
-    if task == "regression":
-        return centred(np.clip(y, *np.quantile(y, [0.005, 0.995]))[:, None])
-    sizes = np.bincount(y)
-    commonest = np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_CLASSES]
-    return centred((y[:, None] == commonest).astype(float))
-
-
-def _telling(frame: pd.DataFrame, features: Sequence[str], outcome: FloatArray) -> list[str]:
-    """Of a wide table, the columns that follow the target most, and as many others."""
-    if len(features) <= _MOST_FEATURES:
-        return list(features)
-    rows = some_rows(len(frame), _SAMPLE_ROWS)
-    trial = _trial(frame[list(features)].iloc[rows], outcome[rows])
-    strongest = np.argsort(-np.square(trial.outcome.T @ trial.values).sum(axis=0), kind="stable")
-    half = _MOST_FEATURES // 2
-    return [features[at] for at in np.union1d(strongest[:half], some_rows(len(features), half))]
-
-
 def _is_date(name: str, dtype: np.dtype) -> bool:
     return dtype.kind == "M" or (dtype.kind == "f" and is_named_as_date(name))
 
 
 def _entity_candidates(frame: pd.DataFrame, outcome: FloatArray) -> list[str]:
     """Repeated labels that account for much of the target: those named as keys first."""
-    drawn = some_rows(len(frame), _SAMPLE_ROWS)
+    drawn = some_rows(len(frame), SAMPLE_ROWS)
     values = np.nan_to_num(as_numbers(frame.iloc[drawn]))
     whole = (values == np.floor(values)).all(axis=0) & [dtype.kind != "M" for dtype in frame.dtypes]
     distinct, categorical = distinct_counts(values), is_categorical(frame)
@@ -149,8 +103,8 @@ def _whole_entities(column: pd.Series) -> IntArray:
     units = scramble(row_fingerprints(column.to_frame("entity"), ["entity"]))
     order = np.argsort(units, kind="stable")
     earlier = pd.Series(units[order]).groupby(units[order]).cumcount().to_numpy()
-    most = max(20, _SAMPLE_ROWS // len(np.unique(units)))
-    return np.sort(order[earlier < most][:_SAMPLE_ROWS])
+    most = max(20, SAMPLE_ROWS // len(np.unique(units)))
+    return np.sort(order[earlier < most][:SAMPLE_ROWS])
 
 
 def _entity_collapse(
@@ -163,7 +117,7 @@ def _entity_collapse(
         return None
     rows = _whole_entities(frame[name])
     sample = frame.iloc[rows]
-    trial = _trial(sample[columns], outcome[rows])
+    trial = QuickModel.on(sample[columns], outcome[rows])
     shuffled = trial.skill(trial.crossed(_records(sample[columns])))
     if shuffled < _COLLAPSE:
         return None
@@ -176,12 +130,12 @@ def _time_collapse(
     frame: pd.DataFrame, features: list[str], outcome: FloatArray, name: str, group: str | None
 ) -> Finding | None:
     dated = np.flatnonzero(frame[name].notna())
-    rows = dated[some_rows(len(dated), _SAMPLE_ROWS)]
+    rows = dated[some_rows(len(dated), SAMPLE_ROWS)]
     sample = frame.iloc[rows]
     latest = (sample[name] > sample[name].quantile(1 - _LATEST)).to_numpy()
     if len(rows) < _FEWEST_ROWS or latest.sum() < _FEWEST_ROWS * _LATEST / 2:
         return None
-    trial = _trial(sample[features], outcome[rows])
+    trial = QuickModel.on(sample[features], outcome[rows])
     units = row_fingerprints(sample, [group]) if group else _records(sample[features])
     crossed = trial.crossed(units)
     shuffled = trial.skill(crossed[latest], latest)
@@ -199,11 +153,6 @@ def _time_collapse(
         respected,
         len(rows),
     )
-
-
-def _trial(frame: pd.DataFrame, outcome: FloatArray) -> _Trial:
-    values = centred(as_numbers(frame))
-    return _Trial(values / np.maximum(values.std(axis=0), np.finfo(float).tiny), centred(outcome))
 
 
 def _records(frame: pd.DataFrame) -> np.ndarray:

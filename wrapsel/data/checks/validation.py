@@ -13,6 +13,7 @@ import pandas as pd
 from wrapsel.data.fingerprints import row_fingerprints
 from wrapsel.data.table import Table
 from wrapsel.records.checks import Finding, Validation
+from wrapsel.records.schema import Label
 from wrapsel.settings import Settings
 
 # A holdout, outer folds and inner folds all need some.
@@ -32,10 +33,11 @@ class _Check:
     column: str | None = None
 
 
-def validate(table: Table, settings: Settings) -> Validation:
+def validate(table: Table, settings: Settings, rare: Collection[Label] = ()) -> Validation:
+    """`rare` names the classes that the run leaves out, which need no rows."""
     from wrapsel.data.checks.expectations import check_suite, out_of_bounds
 
-    checks = [*_table_checks(table, settings), *_role_checks(table, settings)]
+    checks = [*_table_checks(table, settings, rare), *_role_checks(table, settings)]
     profile = pd.DataFrame(
         {check.rule: pd.Series(list(check.measures.values()), dtype=float) for check in checks}
     )
@@ -58,7 +60,7 @@ def infinite_counts(table: Table, exclude: Collection[str]) -> dict[str, int]:
     return counts | {table.schema.target: int(np.isinf(table.target).sum()) if amounts else 0}
 
 
-def _table_checks(table: Table, settings: Settings) -> Iterator[_Check]:
+def _table_checks(table: Table, settings: Settings, rare: Collection[Label]) -> Iterator[_Check]:
     name, target = table.schema.target, table.target
     yield _Check(
         "enough rows",
@@ -74,9 +76,10 @@ def _table_checks(table: Table, settings: Settings) -> Iterator[_Check]:
         "The target {subject} has one value, so there is nothing to learn. Check --target.",
     )
     if table.schema.task == "classification":
+        counts = target.value_counts(sort=False).items()
         yield _Check(
             "enough of each class",
-            {str(label): count for label, count in target.value_counts(sort=False).items()},
+            {str(label): count for label, count in counts if label not in rare},
             (settings.min_class_rows, None),
             f"The class {{subject}} has {{value}} rows, and {settings.min_class_rows} are needed. "
             "Merge or drop rare classes, or pass --task regression for amounts.",

@@ -32,6 +32,8 @@ class Plan:
     decimal: str | None = None
     hints: dict[str, Hints] = field(default_factory=dict)
     excluded: frozenset[str] = frozenset()
+    live: Schema | None = None
+    """The live version's schema, if it has the same target."""
 
 
 def assemble(chunks: Callable[[], Iterable[Chunk]], make_plan: Callable[[Chunk], Plan]) -> Table:
@@ -70,6 +72,7 @@ class _Assembly:
             self.numerals[name],
             task,
             self._decimal_of(name),
+            self.plan.live,
             stored_as_text=self._stated_text(name),
         )
         columns, others = self._type_columns()

@@ -17,6 +17,9 @@ from wrapsel.records.schema import Column
 from wrapsel.settings import Kind
 
 _FEW_NUMBERS = 10
+_FEW_WORDS = 5
+# No slip of the pen gives many of these, so the numbers beside V57 and E888 are codes too.
+_LETTERED_CODE = r"[A-Za-z]+-?\d[\w.]*"
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,9 @@ def holds_numbers(numerals: Numerals, decimal: str | None) -> bool:
         return True
     if numbers.sum() <= _FEW_NUMBERS:  # 1, 2, 3+ are categories, unless the word is a rarity
         return bool(word_cells <= max(2, number_cells // 100) and number_cells > 2 * word_cells)
-    few_words = words.sum() <= 5 and number_cells >= word_cells
+    if (words & matches(numerals.texts.tidy, _LETTERED_CODE)).sum() > _FEW_WORDS:
+        return False
+    few_words = words.sum() <= _FEW_WORDS and number_cells >= word_cells
     return bool(few_words or number_cells >= 9 * word_cells)
 
 

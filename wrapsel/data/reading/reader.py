@@ -1,6 +1,6 @@
 """Reads the table that the settings name."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -12,21 +12,28 @@ from wrapsel.data.reading.header import UNNAMED, match_names
 from wrapsel.data.sources import Part, joint_digest, require_parts
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError, SettingsError, suggest
+from wrapsel.records.manifest import Manifest
 from wrapsel.settings import Settings
 
+# Settings that have nothing left to do once their column is gone.
+_OPTIONAL = ("exclude", "allow", "types", "date_formats", "costs", "column_groups")
 
-def read_table(settings: Settings) -> Table:
-    """The rows that have a target, with every column typed."""
-    return read_parts(require_parts(settings.data), settings)
+
+def read_table(settings: Settings, live: Manifest | None = None) -> Table:
+    """The rows that have a target, with every column typed.
+
+    The `live` version settles the task, and tells a column that is gone from a mistyped name.
+    """
+    return read_parts(require_parts(settings.data), settings, live)
 
 
 def request_for(settings: Settings) -> Request:
     return Request((settings.target,), settings.separator, settings.encoding, settings.sheet)
 
 
-def read_parts(parts: list[Part], settings: Settings) -> Table:
+def read_parts(parts: list[Part], settings: Settings, live: Manifest | None) -> Table:
     request = request_for(settings)
-    named = {name for names in _named_columns(settings).values() for name in names}
+    named = {name for names in settings.named_columns.values() for name in names}
     named.add(settings.target)
 
     digests: dict[str, str] = {}
@@ -44,29 +51,22 @@ def read_parts(parts: list[Part], settings: Settings) -> Table:
                 )
 
     try:
-        table = assemble(chunks, lambda first: _plan(settings, request, first))
+        table = assemble(chunks, lambda first: _plan(settings, request, first, live))
     except MemoryError:
         raise DataError(f"{settings.data} does not fit in memory. Use a part of it.") from None
-    modified = max(part.entry.modified for part in parts)
+    modified = max((part.written for part in parts if part.written), default=None)
     return replace(
         _without_padding(table, named), digest=joint_digest(digests.values()), modified=modified
     )
 
 
-def _named_columns(settings: Settings) -> dict[str, list[str]]:
-    """The column names that each setting holds."""
-    named = {role: [name] for role, name in settings.roles.items()}
-    for key in ("exclude", "include", "allow", "types", "date_formats", "costs"):
-        named[key] = list(getattr(settings, key))
-    return named | {"column_groups": list(chain(*settings.column_groups.values()))}
-
-
-def _plan(settings: Settings, request: Request, first: Chunk) -> Plan:
+def _plan(settings: Settings, request: Request, first: Chunk, live: Manifest | None) -> Plan:
     names = dict.fromkeys(first.cells.schema.names)
     target = match_names(list(names), request, first.source)[settings.target]
-    for key, named in _named_columns(settings).items():
+    for key, named in settings.named_columns.items():
         for name in named:
-            if name not in names and name != settings.target:
+            unknown = name not in names and name != settings.target
+            if unknown and not _is_gone(name, key, names.keys() - named, live):
                 raise SettingsError(
                     f"Setting {key} names {name!r}, which is not a column of {first.source}."
                     f"{suggest(name, names)}"
@@ -77,7 +77,16 @@ def _plan(settings: Settings, request: Request, first: Chunk) -> Plan:
         raise SettingsError(f"The time column {settings.time!r} must be a date or numeric.")
     stated = chain(settings.types, settings.date_formats, settings.roles.values())
     hints = {target if name == settings.target else name: _hints(name, settings) for name in stated}
-    return Plan(target, settings.task, settings.decimal, hints, frozenset(settings.exclude))
+    hints = {name: hint for name, hint in hints.items() if name in names}
+    schema = live.table_schema if live and live.table_schema.target == target else None
+    return Plan(target, settings.task, settings.decimal, hints, frozenset(settings.exclude), schema)
+
+
+def _is_gone(name: str, key: str, others: Collection[str], live: Manifest | None) -> bool:
+    """Whether a name that the table lacks was dropped upstream, and is no slip of the pen."""
+    if live and (name in live.table_schema.columns or name in live.absent):
+        return key in _OPTIONAL
+    return key == "exclude" and not suggest(name, others)
 
 
 def _hints(name: str, settings: Settings) -> Hints:

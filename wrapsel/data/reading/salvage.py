@@ -10,19 +10,22 @@ from wrapsel.data.reading.reader import read_parts, read_table, request_for
 from wrapsel.data.sources import Part, require_parts
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError, SettingsError
+from wrapsel.records.manifest import Manifest
 from wrapsel.settings import Settings
 
 
-def read_past_bad_files(settings: Settings) -> tuple[Table, list[str]]:
+def read_past_bad_files(
+    settings: Settings, live: Manifest | None = None
+) -> tuple[Table, list[str]]:
     """The table, and the files left out of it. A bad file fails the run while it is the newest."""
     try:
-        return read_table(settings), []
+        return read_table(settings, live), []
     except (DataError, SettingsError):
         parts = require_parts(settings.data)
         good = _good(parts, settings)
         if len(good) == len(parts) or latest(parts) not in good:
             raise
-    return read_parts(good, settings), [part.uri for part in parts if part not in good]
+    return read_parts(good, settings, live), [part.uri for part in parts if part not in good]
 
 
 def _good(parts: list[Part], settings: Settings) -> list[Part]:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from wrapsel.pipeline.assembly import pipeline_input
 from wrapsel.records.objective import IntArray
 from wrapsel.stages.noise import Tested
 from wrapsel.stages.selection import Selection
@@ -38,8 +37,8 @@ def shuffle_importance(
     tested = holdout.take(rows)
     if not np.isfinite(score := tested.score(metric)):
         return {}, "Importance was not measured: the metric is undefined on the holdout rows."
-    frame = training.table.frame[selection.features].iloc[training.division.holdout[rows]]
-    shuffled = _shuffled(pipeline_input(frame), names, random)
+    frame = training.inputs(selection.features, training.division.holdout[rows])
+    shuffled = _shuffled(frame, names, random)
     predicted = metric.predict(pipeline, shuffled, training.labels)
     parts = np.arange(len(shuffled)).reshape(len(names), -1)
     scores = [metric.score(tested.y, predicted.take(at), tested.weights) for at in parts]

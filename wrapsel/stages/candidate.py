@@ -1,0 +1,48 @@
+"""The chosen columns and model, which the gate can fit again to test on any rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from wrapsel.records.manifest import Estimate
+from wrapsel.records.objective import Fold, IntArray
+from wrapsel.stages.noise import Tested, mean_estimate
+from wrapsel.stages.selection import Selection
+from wrapsel.stages.training import Training
+
+
+@dataclass(frozen=True)
+class Candidate:
+    training: Training
+    selection: Selection
+    holdout: Tested
+    """Predicted by the model that was fitted on the training rows."""
+    _tested: dict[bytes, Tested] = field(default_factory=dict)
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        return mean_estimate(self.training.study.metric, [self.holdout])
+
+    def tested_on(self, fold: Fold) -> Tested:
+        training, selection = self.training, self.selection
+        return training.test(
+            training.fit(selection.features, selection.model, fold.train), fold.test
+        )
+
+    def without(self, judges: IntArray) -> Tested:
+        """Some holdout rows, predicted by a fit on every other row that may come before them."""
+        if (key := judges.tobytes()) not in self._tested:
+            training, rule = self.training, self.training.division.rule
+            rows = training.all_rows[~np.isin(training.all_rows, judges)]
+            if rule.time is not None:
+                rows = rows[rule.time[rows] < rule.time[judges].min() - rule.gap]
+            same = len(rows) <= len(training.division.train)
+            self._tested[key] = (
+                self.held_out(judges) if same else self.tested_on(Fold(rows, judges))
+            )
+        return self._tested[key]
+
+    def held_out(self, judges: IntArray) -> Tested:
+        """Some holdout rows, predicted by the fit on the training rows."""
+        return self.holdout.take(np.searchsorted(self.training.division.holdout, judges))
