@@ -29,7 +29,7 @@ class Contests:
         self._metric = candidate.training.study.metric
         selection, margin = candidate.selection, candidate.training.settings.gate.margin
         unit = self._metric.unit(selection.choice.point.mean, selection.null_score)
-        self._margin = _DEFAULT_MARGIN * unit if margin is None else margin
+        self.margin = _DEFAULT_MARGIN * unit if margin is None else margin
 
     def against(self, rival: Rival) -> list[Contest]:
         """The contests, of which only the last can be won or lost."""
@@ -109,7 +109,7 @@ class Contests:
             score=ours,
             rival_score=theirs,
             standard_error=error,
-            margin=self._margin,
+            margin=self.margin,
         )
         return [contest] if np.isfinite(contest.lead) else []
 

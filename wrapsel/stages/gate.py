@@ -5,22 +5,16 @@ The candidate has learnt from the newest rows, so it goes live unless there is e
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from wrapsel.errors import RefusedError
-from wrapsel.models.metric import Metric
 from wrapsel.records.manifest import Contest, Manifest, Verdict
 from wrapsel.registry.registry import Registry
+from wrapsel.stages import recall
 from wrapsel.stages.candidate import Candidate
 from wrapsel.stages.contests import Contests
-from wrapsel.stages.guarding import EXCLUDED
+from wrapsel.stages.new_columns import refuse_suspect_columns
 from wrapsel.stages.provenance import same_question
 from wrapsel.stages.rival import Rival
-from wrapsel.stages.skill import best_constant, lack_of_skill
+from wrapsel.stages.skill import lack_of_skill
 
-# So many of the versions that were once live are tried again, spread evenly over the years.
-_MOST_RECALLED = 12
-_MOST_OF_THE_ERROR = 2 / 3
 _ROWS = {
     "new rows": "on {:,} rows that neither trained on",
     "refitted": "on {:,} holdout rows, with its columns and model fitted again on today's rows",
@@ -45,9 +39,9 @@ class Gate:
             reason = objection or "No version was live, and this one beats chance."
             return Verdict(promote=not objection, reason=reason)
         live = self._open(manifest)
-        self._refuse_suspect_columns(live)
+        refuse_suspect_columns(self._candidate, self._contests, live)
         verdict = Verdict(promote=False, reason=objection) if objection else self._against(live)
-        verdict = self._recalled(live, verdict) or verdict
+        verdict = self._restoring(live, verdict) or verdict
         newer = self._settings.force or self._extends(live)
         return verdict.model_copy(update={"newer_data": newer}).comparing(
             self._candidate.selection.features, manifest
@@ -107,72 +101,28 @@ class Gate:
         rivals = self._eligible([one for one in self._registry.history() if one == version])
         return rivals[0] if rivals else None
 
-    def _recalled(self, live: Rival, verdict: Verdict) -> Verdict | None:
-        """When a season comes back, the version that knew it may beat both of today's."""
-        training, contests = self._training, self._contests
-        judges = contests.judges(live)
-        if not len(judges) or live.pipeline is None or self._disqualified(live):
+    def _restoring(self, live: Rival, verdict: Verdict) -> Verdict | None:
+        """The verdict with an earlier version in the lead, if one clearly is."""
+        if self._disqualified(live):
             return None
         history = [one for one in self._registry.history() if one != live.manifest.version]
-        picks = np.unique(
-            np.linspace(len(history) - 1, 0, min(len(history), _MOST_RECALLED)).round()
-        )
-        theirs, metric = training.test(live.pipeline, judges), training.study.metric
-        bars = [theirs, best_constant(training, theirs)]
-        bars += [contests.ours(live, judges)] if verdict.promote else []
-        tried = [
-            (rival, training.test(rival.pipeline, judges))
-            for rival in self._eligible([history[int(at)] for at in picks])
-            if same_question(rival.manifest, self._settings) and rival.pipeline is not None
+        earlier = [
+            rival
+            for rival in self._eligible(recall.spread(history))
+            if same_question(rival.manifest, self._settings)
         ]
-        for rival, tested in sorted(tried, key=lambda pair: -pair[1].score(metric)):
-            results = (one for bar in bars for one in contests.paired(rival.manifest, bar, tested))
-            if (first := next(results, None)) is None or not first.lost:
-                continue
-            if (
-                all(result.lost for result in results)
-                and np.isin(judges, contests.judges(rival)).all()
-                and not self._over_limits(first.rival_score, len(rival.manifest.features))
-            ):
+        training = self._training
+        for rival, lost in recall.winners(training, self._contests, live, earlier, verdict.promote):
+            if not self._over_limits(lost.rival_score, len(rival.manifest.features)):
                 reason = (
-                    f"The earlier version {first.version} goes live again. It beats both the new "
-                    f"version and the live one: {metric.name} {first.rival_score:.4g} against the "
-                    f"live {first.score:.4g} {_ROWS['new rows'].format(first.rows)}."
+                    f"The earlier version {lost.version} goes live again, in place of this run's. "
+                    f"Its {training.study.metric.name} is {lost.rival_score:.4g} against the live "
+                    f"{lost.score:.4g} {_ROWS[lost.basis].format(lost.rows)}."
                 )
                 return Verdict(
-                    promote=False, restored=first.version, reason=reason, contests=verdict.contests
+                    promote=False, restored=lost.version, reason=reason, contests=verdict.contests
                 )
         return None
-
-    def _refuse_suspect_columns(self, live: Rival) -> None:
-        """A column that the live version never had, and that removes most of its error."""
-        earlier, settings, ours = live.manifest, self._settings, self._candidate.holdout
-        new = [
-            name
-            for name in self._candidate.selection.features
-            if name not in (*settings.allow, *settings.include)
-            and (
-                name not in earlier.table_schema.columns
-                or not earlier.excluded.get(name, EXCLUDED).startswith(EXCLUDED)
-            )
-        ]
-        if not new or settings.force or not live.has_same_task:
-            return
-        # A strong column under a new name removes no error that the live version had.
-        if not all(contest.won for contest in self._contests.by_record(earlier)):
-            return
-        theirs, classes = self._contests.refitted(live), self._training.study.metric.n_classes
-        metric = Metric({0: "r2", 2: "roc_auc"}.get(classes, "roc_auc_ovr"), classes)
-        before, now = theirs.score(metric), ours.score(metric)
-        if now - before > _MOST_OF_THE_ERROR * (1 - before):
-            removed = (now - before) / (1 - before)
-            message = (
-                f"The new column {' or '.join(map(repr, new))} removes {removed:.0%} of the live "
-                f"model's error ({metric.name} {before:.3f} to {now:.3f}), as a leak would. "
-                "If it is not known at the time of a prediction, pass --exclude for it; "
-                "otherwise pass --allow."
-            )
-            raise RefusedError([message])
 
     def _extends(self, live: Rival) -> bool:
         """Whether the table goes on from where the live version's ended."""
