@@ -13,7 +13,7 @@ from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.settings import Settings
 from wrapsel.stages.candidate import Candidate
 from wrapsel.stages.release import fit_final
-from wrapsel.stages.skill import lack_of_skill
+from wrapsel.stages.skill import below_constant, within_chance
 
 
 def xor(workers):
@@ -39,7 +39,8 @@ def noise(workers):
             table, Settings(data="noise", target="target", seed=seed), workers
         )
         final = fit_final(training, selection)
-        promoted += lack_of_skill(Candidate(training, selection, final.holdout)) is None
+        candidate = Candidate(training, selection, final.holdout)
+        promoted += not (within_chance(candidate) or below_constant(candidate))
         nested.append(selection.nested.score)
         holdout.append(final.holdout.score(training.study.metric))
     print(

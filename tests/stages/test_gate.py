@@ -11,7 +11,7 @@ from wrapsel.errors import StoreError
 from wrapsel.registry.registry import Registry
 from wrapsel.stages.candidate import Candidate
 from wrapsel.stages.release import fit_final
-from wrapsel.stages.skill import lack_of_skill
+from wrapsel.stages.skill import within_chance
 from wrapsel.storage.local import LocalStorage
 
 TABLE = customers(4000)
@@ -178,6 +178,16 @@ def test_a_model_that_fails_on_the_newest_rows_is_rejected(tmp_path, seed):
     assert (night(frame, tmp_path, time="t").status, live(tmp_path)) == ("rejected", None)
 
 
+def test_a_model_below_a_constant_replaces_only_a_clearly_worse_one(tmp_path):
+    before, after = (HISTORIES["sudden drift, amounts"].table(at, seed=0) for at in (9, 10))
+    assert "constant" in night(after, tmp_path, time="t", dry_run=True).reason
+    night(before, tmp_path, time="t")
+    result = night(after, tmp_path, time="t")
+    assert (result.status, result.manifest.verdict.contests[0].won) == ("promoted", True)
+    assert "no better than a constant" in result.reason
+    assert night(after[1:], tmp_path, time="t").status == "rejected"
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_model_of_a_skewed_target_goes_live_only_with_real_skill(tmp_path, seed):
     frame = make(400, seed=seed, amounts=True)
@@ -192,7 +202,7 @@ def test_a_column_of_noise_cannot_borrow_the_outer_folds_skill(tmp_path, seed):
     point = selection.choice.point.model_copy(update={"subset": (5,)})
     noise = replace(selection, choice=selection.choice.model_copy(update={"point": point}))
     assert noise.nested.score > 0.75
-    assert lack_of_skill(Candidate(training, noise, fit_final(training, noise).holdout))
+    assert within_chance(Candidate(training, noise, fit_final(training, noise).holdout))
 
 
 @pytest.mark.parametrize(
@@ -251,15 +261,17 @@ def test_a_live_version_with_a_damaged_file_is_still_contested(tmp_path, filenam
     assert night(frame, tmp_path).status == "promoted"
 
 
-def test_the_published_model_has_learnt_the_newest_rows(tmp_path):
+@pytest.mark.parametrize("split", [{}, {"gap": 50}, {"group": "shop"}])
+def test_the_published_model_has_learnt_from_every_row(tmp_path, split):
     frame = timed(make(800, amounts=True), make(200, seed=1, amounts=True))
     frame.loc[800:, "y"] += 1
+    frame["shop"] = frame["t"] % 40
     means = {}
     for settings in ({}, {"refit": "train"}):
         (folder := tmp_path / str(len(settings))).mkdir()
-        result = night(frame, folder, time="t", n_features=3, **settings)
+        result = night(frame, folder, time="t", n_features=3, **settings, **split)
         model = wrapsel.load("model", folder / "store")
         means[len(settings)] = model.predict(frame).mean(), result.manifest.holdout
     assert means[0][0] == pytest.approx(frame["y"].mean())
-    assert means[1][0] == pytest.approx(frame["y"].mean() - 0.2, abs=0.06)
+    assert means[1][0] == pytest.approx(frame["y"].mean() - 0.2, abs=0.08)
     assert means[0][1] == means[1][1]

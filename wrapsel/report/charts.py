@@ -9,6 +9,12 @@ from wrapsel.records.manifest import Estimate, Manifest, Verdict
 from wrapsel.report.axes import Axis, linear_axis, path, size_axis
 from wrapsel.report.wording import counted
 
+_BASES = {
+    "new rows": "on {} new to both",
+    "refitted": "fitted again, on {} held out",
+    "recorded": "on its own unseen rows",
+}
+
 
 class Score(NamedTuple):
     """One line of the first screen's comparison."""
@@ -87,11 +93,12 @@ def residual_axes(regression: Regression) -> dict[str, Axis]:
 
 
 def _against_live(verdict: Verdict) -> Iterator[Score]:
-    for contest in verdict.contests:
-        if contest.version == verdict.live_version:
-            rows = f"on {counted(contest.rows, 'row')} new to both"
-            yield Score("Live model at the time", rows, _exact(contest.rival_score))
-            yield Score("This version", "on those rows", _exact(contest.score), own=True)
+    """The contest that decided."""
+    faced = [contest for contest in verdict.contests if contest.version == verdict.live_version]
+    for contest in faced[-1:]:
+        rows = _BASES[contest.basis].format(counted(contest.rows, "row"))
+        yield Score("Live model at the time", rows, _exact(contest.rival_score))
+        yield Score("This version", "measured alike", _exact(contest.score), own=True)
 
 
 def _exact(score: float) -> Estimate:

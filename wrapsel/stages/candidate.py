@@ -18,7 +18,7 @@ class Candidate:
     selection: Selection
     holdout: Tested
     """Predicted by the model that was fitted on the training rows."""
-    _tested: dict[bytes, Tested] = field(default_factory=dict)
+    _tested: dict[tuple[bytes, bool], Tested] = field(default_factory=dict)
 
     @cached_property
     def estimate(self) -> Estimate | None:
@@ -30,11 +30,13 @@ class Candidate:
             training.fit(selection.features, selection.model, fold.train), fold.test
         )
 
-    def without(self, judges: IntArray) -> Tested:
-        """Some holdout rows, predicted by a fit on every other row that may come before them."""
-        if (key := judges.tobytes()) not in self._tested:
+    def without(self, judges: IntArray, knowing_groups: bool = False) -> Tested:
+        """Some holdout rows, predicted by a fit on every row that the split's rule allows."""
+        if (key := (judges.tobytes(), knowing_groups)) not in self._tested:
             training, rule = self.training, self.training.division.rule
-            rows = training.all_rows[~np.isin(training.all_rows, judges)]
+            rows = training.division.rows
+            apart = np.arange(len(rule.units)) if knowing_groups else rule.units
+            rows = rows[~np.isin(apart[rows], apart[judges])]
             if rule.time is not None:
                 rows = rows[rule.time[rows] < rule.time[judges].min() - rule.gap]
             same = len(rows) <= len(training.division.train)

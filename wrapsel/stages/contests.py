@@ -18,6 +18,7 @@ from wrapsel.stages.noise import Tested
 from wrapsel.stages.rival import Rival
 
 _DEFAULT_MARGIN = 0.01
+_ENOUGH_JUDGES = 200
 # Scores that were measured under other values of these say nothing of each other.
 _MEASURED_BY = ("group", "time", "gap", "weight", "positive")
 
@@ -53,14 +54,23 @@ class Contests:
             grouped = rival.manifest.split.group or training.settings.group
             for known in (seen.related, seen.rows) if grouped else (seen.related,):
                 if len(new := holdout[~known[holdout]]) >= fewest:
-                    return new
+                    return self._newest(new)
         return holdout[:0]
+
+    def _newest(self, judges: IntArray) -> IntArray:
+        """Tomorrow is most like the newest rows, and the published model has learnt up to them."""
+        division = self._training.division
+        if division.rule.time is None or self._training.settings.refit == "train":
+            return judges
+        count = min(len(judges), max(_ENOUGH_JUDGES, len(division.holdout) // 4))
+        time = division.rule.time[judges]
+        return judges[time >= np.sort(time)[-count]]
 
     def ours(self, rival: Rival, judges: IntArray) -> Tested:
         """Where the rival had more than its share of rows to learn from, so has the candidate."""
-        knows_groups = rival.seen is not None and rival.seen.related[judges].any()
+        knows_groups = rival.seen is not None and bool(rival.seen.related[judges].any())
         if knows_groups or self._training.settings.refit == "all":
-            return self._candidate.without(judges)
+            return self._candidate.without(judges, knows_groups)
         return self._candidate.held_out(judges)
 
     def refitted(self, rival: Rival) -> Tested:

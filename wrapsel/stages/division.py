@@ -18,8 +18,10 @@ from wrapsel.settings import SearchSettings
 
 @dataclass(frozen=True)
 class Division:
-    """Which rows train and which are held out. Rows of weight zero do neither."""
+    """Which rows train and which are held out."""
 
+    rows: IntArray
+    """All but those of weight zero: also those that a gap or a group keeps out of both sides."""
     train: IntArray
     holdout: IntArray
     rule: SplitRule
@@ -47,8 +49,9 @@ def divide(
     train, holdout = rule.take(rows).holdout(share)
     ids += identifier_columns(frame[[name for name in settings.exclude if name in frame]])
     bands = bands_of(content, ids, roles.time)
-    train = in_content_order(table, rows[train], content, roles)
-    return Division(train, rows[holdout], rule, identity, prints, bands)
+    ordered = in_content_order(table, rows, content, roles)
+    train = ordered[np.isin(ordered, rows[train])]
+    return Division(ordered, train, rows[holdout], rule, identity, prints, bands)
 
 
 def weighted_rows(table: Table, roles: Roles) -> IntArray:

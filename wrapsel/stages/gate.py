@@ -13,7 +13,7 @@ from wrapsel.stages.contests import Contests
 from wrapsel.stages.new_columns import refuse_suspect_columns
 from wrapsel.stages.provenance import same_question
 from wrapsel.stages.rival import Rival
-from wrapsel.stages.skill import lack_of_skill
+from wrapsel.stages.skill import below_constant, within_chance
 
 _ROWS = {
     "new rows": "on {:,} rows that neither trained on",
@@ -31,16 +31,19 @@ class Gate:
         self._contests = Contests(candidate)
 
     def __call__(self, manifest: Manifest | None) -> Verdict:
-        objection = lack_of_skill(self._candidate) or self._over_limits(
-            self._candidate.holdout.score(self._training.study.metric),
-            len(self._candidate.selection.features),
+        candidate = self._candidate
+        objection = within_chance(candidate) or self._over_limits(
+            candidate.holdout.score(self._training.study.metric), len(candidate.selection.features)
         )
+        weakness = objection or below_constant(candidate)
         if manifest is None:
-            reason = objection or "No version was live, and this one beats chance."
-            return Verdict(promote=not objection, reason=reason)
+            reason = weakness or "No version was live, and this one beats chance."
+            return Verdict(promote=not weakness, reason=reason)
         live = self._open(manifest)
-        refuse_suspect_columns(self._candidate, self._contests, live)
+        refuse_suspect_columns(candidate, self._contests, live)
         verdict = Verdict(promote=False, reason=objection) if objection else self._against(live)
+        if verdict.promote and weakness:
+            verdict = _lesser_evil(verdict, weakness)
         verdict = self._restoring(live, verdict) or verdict
         newer = self._settings.force or self._extends(live)
         return verdict.model_copy(update={"newer_data": newer}).comparing(
@@ -149,3 +152,11 @@ class Gate:
             f"against {contest.rival_score:.4g} {_ROWS[contest.basis].format(contest.rows)} "
             f"(standard error {contest.standard_error:.2g})."
         )
+
+
+def _lesser_evil(verdict: Verdict, weakness: str) -> Verdict:
+    """A model that is no better than a constant only ever replaces one that is clearly worse."""
+    faced = [one for one in verdict.contests if one.version == verdict.contests[0].version]
+    if faced and faced[-1].won:
+        return verdict.model_copy(update={"reason": f"{verdict.reason} But: {weakness}"})
+    return Verdict(promote=False, reason=weakness, contests=verdict.contests)

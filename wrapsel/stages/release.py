@@ -84,7 +84,7 @@ def publish(
     registry = Registry(settings.store, settings.model_name)
     rows, pipeline = training.division.train, final.pipeline
     if settings.refit == "all":
-        rows = training.all_rows
+        rows = training.division.rows
         pipeline = training.fit(features, final.model, rows, portable=True)
     details = describe(training, selection, final.pipeline, final.holdout, seconds)
     return registry.publish(

@@ -18,8 +18,8 @@ _MOST_CONSTANTS = 5
 _SAMPLE_ROWS = 5_000
 
 
-def lack_of_skill(candidate: Candidate) -> str | None:
-    """Why the candidate is no better than a model without columns, if it is not."""
+def within_chance(candidate: Candidate) -> str | None:
+    """Why the candidate may have learnt nothing, if it may."""
     holdout, metric = candidate.holdout, candidate.training.study.metric
     chance = chance_of_no_skill([*candidate.selection.tested, holdout])
     if chance < _SIGNIFICANCE <= chance_of_no_skill([holdout]):
@@ -30,6 +30,12 @@ def lack_of_skill(candidate: Candidate) -> str | None:
             f"The model does not clearly beat the {'base rate' if metric.n_classes else 'mean'} "
             f"(p = {chance:.2g} on rows that it did not train on; under {_SIGNIFICANCE} is needed)."
         )
+    return None
+
+
+def below_constant(candidate: Candidate) -> str | None:
+    """Why the candidate is of no use by the metric, if it is not."""
+    holdout, metric = candidate.holdout, candidate.training.study.metric
     score, bar = holdout.score(metric), best_constant(candidate.training, holdout).score(metric)
     if score <= bar and not _recovers(candidate):
         return (

@@ -41,11 +41,13 @@ def find_damage(live: Rival, features: Sequence[str], wild: Ranges) -> list[Find
     """The first sign that today's target does not mean what the live version's did."""
     if not live.has_same_task or live.seen is None or live.details is None:
         return []
-    known = ~np.isnan(live.seen.targets)
+    rows = np.sort(live.division.rows)
+    before = live.seen.targets[rows]
+    known = ~np.isnan(before)
     evidence = (
         _lost_classes(live, live.details)
-        or _changed_targets(live, np.flatnonzero(known), live.seen.targets[known])
-        or _new_rows(live, live.details, np.flatnonzero(~known), features, wild)
+        or _changed_targets(live, rows[known], before[known])
+        or _new_rows(live, live.details, rows[~known], features, wild)
     )
     if not evidence:
         return []

@@ -50,10 +50,6 @@ class Training:
     def roles(self) -> Roles:
         return Roles(**self.settings.roles)
 
-    @property
-    def all_rows(self) -> IntArray:
-        return np.concatenate([self.division.train, self.division.holdout])
-
     def fit(
         self, columns: Sequence[str], model: ModelSummary, rows: IntArray, portable: bool = False
     ) -> Pipeline:
