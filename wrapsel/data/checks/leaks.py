@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy, rankdata
+from scipy.stats import entropy, rankdata, spearmanr
 
 from wrapsel.data.checks import formulas
 from wrapsel.data.checks.formulas import FEWEST_ROWS, NEAR, left_over, robust_fit
@@ -29,6 +29,8 @@ _SAMPLE_ROWS = 4_000
 _ERROR_SHARE = 0.01
 # The share of all rows that a copy of the labels may get wrong.
 _FLIPPED = 0.035
+# A value marks a class if its misses and its false alarms add up to no more than this.
+_MISSED = 4 * _FLIPPED
 # Chance must be below exp(-this), after allowing for the number of columns.
 _EVIDENCE = 25
 # Levels with fewer rows are pure by chance, and numbers with more values are no codes.
@@ -36,10 +38,9 @@ _ROWS_PER_LEVEL = 10
 _FEW_CODES = 10
 _MONOTONE = 0.9999
 _EXACT = 1e-6
-# A copy in the target's own units may be off by this share of each value, within this share of
-# the target's spread.
+# A multiple of the target may be off by this share of each value, within this share of its spread.
 _RELATIVE_NOISE = 0.06
-_OWN_UNITS = 0.15
+_PROPORTIONAL = 0.15
 # Only columns whose ranks follow the target's this closely are tried as copies.
 _CLOSE = 0.8
 
@@ -60,9 +61,8 @@ def find_leaks(
     if labelled:
         copies, gives = _label_copies(values, y), _gives_class(values, categorical, y)
     else:
-        following = np.where(categorical, 0, _rank_correlations(values, y))
-        copies = _amount_copies(values, np.flatnonzero(following > _CLOSE), y)
-        gives = (following > _MONOTONE) | _codes_amount(values, categorical, y)
+        copies = _amount_copies(np.where(categorical, np.nan, values), y)
+        gives = _codes_amount(values, categorical, y)
     is_lag = {at: past.explains(told, y, labelled) for at, told in copies}
     gives[list(is_lag)] = np.logical_not(list(is_lag.values()))
     findings = [
@@ -137,15 +137,15 @@ def _labels_told(cells: FloatArray, y: IntArray, columns: int) -> FloatArray | f
     for label in np.unique(y):
         members = y == label
         marked = cells == _middle(cells[members])
-        if members.all() or (~marked[members]).mean() + marked[~members].mean() > 4 * _FLIPPED:
-            unmarked.append(label)
-        else:
+        missed = 1 - marked[members].mean() + marked[~members].sum() / max(1, (~members).sum())
+        if members.sum() >= _ROWS_PER_LEVEL and missed <= _MISSED:
             told[marked] = label
+        else:
+            unmarked.append(label)
     told[np.isnan(told)] = max(unmarked, key=lambda label: (y == label).sum(), default=y[0])
-    wrong = np.sum(told != y)
-    # Naming the wrong rows costs less than naming any rows, since their order is not asked.
-    is_copy = wrong <= _FLIPPED * len(y) and _beyond_chance(y, wrong / 2, columns)
-    return told if is_copy and len(unmarked) < len(np.unique(y)) else np.nan
+    wrong, outside_largest = np.sum(told != y), len(y) - np.bincount(y).max()
+    is_close = wrong <= min(_FLIPPED * len(y), outside_largest / 2)
+    return told if is_close and _beyond_chance(y, wrong, columns) else np.nan
 
 
 def _rank_correlations(values: FloatArray, y: FloatArray) -> FloatArray:
@@ -162,19 +162,33 @@ def _rank_correlations(values: FloatArray, y: FloatArray) -> FloatArray:
     return np.where(present.sum(axis=0) >= FEWEST_ROWS, correlations, 0)
 
 
-def _amount_copies(values: FloatArray, columns: IntArray, y: FloatArray) -> Copies:
-    """The target with a little noise or a few wrong cells, in its own units or in others."""
-    for at in columns:
-        told, present = values[:, at].copy(), ~np.isnan(values[:, at])
-        cells, truth = told[present], y[present]
-        off = left_over(truth - cells, truth)
-        relative = (truth - cells) / np.maximum(np.abs(truth), np.finfo(float).eps)
-        if off < NEAR or (off < _OWN_UNITS and usual_size(relative) < _RELATIVE_NOISE):
-            yield at, told
-            continue
-        told[present] = robust_fit(cells[:, None], truth)[1]
-        if left_over(truth - told[present], truth) < NEAR:
-            yield at, told
+def _amount_copies(values: FloatArray, y: FloatArray) -> Copies:
+    """Zero often stands for an empty cell, so a column is tried without its zeros too."""
+    sparse = np.flatnonzero((values == 0).any(axis=0))
+    tried = np.hstack([values, np.where(values[:, sparse] == 0, np.nan, values[:, sparse])])
+    owners = [*range(values.shape[1]), *sparse.tolist()]
+    for at in np.flatnonzero(_rank_correlations(tried, y) > _CLOSE):
+        told = tried[:, at].copy()
+        present = ~np.isnan(told)
+        if (amounts := _amounts_told(told[present], y[present])) is not None:
+            told[present] = amounts
+            yield owners[at], told
+
+
+def _amounts_told(cells: FloatArray, y: FloatArray) -> FloatArray | None:
+    """The target, if the cells are it with a little noise or a few wrong ones, in any units."""
+    factor = np.median(y[cells != 0] / cells[cells != 0])
+    for told in (cells, cells * factor):
+        off, relative = left_over(y - told, y), (y - told)[y != 0] / y[y != 0]
+        if off < NEAR or (off < _PROPORTIONAL and usual_size(relative) < _RELATIVE_NOISE):
+            return told
+    told = robust_fit(cells[:, None], y)[1]
+    if left_over(y - told, y) < NEAR:
+        return told
+    ranks = rankdata(cells * np.sign(np.corrcoef(rankdata(cells), y)[0, 1]))
+    right = np.argsort(np.abs(ranks - rankdata(y)))[: int((1 - _ERROR_SHARE) * len(y)) + 1]
+    is_monotone = spearmanr(ranks[right], y[right]).statistic > _MONOTONE
+    return np.sort(y)[ranks.astype(np.intp) - 1] if is_monotone else None
 
 
 def _codes_amount(values: FloatArray, categorical: np.ndarray, y: FloatArray) -> np.ndarray:

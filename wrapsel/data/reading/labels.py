@@ -83,7 +83,7 @@ def _infer_task(values: np.ndarray) -> Task:
         return "classification" if counts.mean() >= 3 else "regression"
     # A stray row of a new class leaves the others what they are.
     common = counts >= _RARE_ROWS
-    if counts[~common].sum() > _THIN_END * len(values):
+    if counts[~common].sum() > _THIN_END * len(values) or common.mean() < 0.5:
         return "regression"
     levels, counts = levels[common], counts[common]
     numbered = levels[0] in (0, 1) and levels[-1] - levels[0] == len(levels) - 1
