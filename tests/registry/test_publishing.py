@@ -4,8 +4,19 @@ import io
 import joblib
 import pytest
 
-from tests.registry.helpers import NAME, ROWS, files_of, intercept, publish, publish_all, statuses
+from tests.registry.helpers import (
+    NAME,
+    ROWS,
+    constant_pipeline,
+    files_of,
+    intercept,
+    make_manifest,
+    publish,
+    publish_all,
+    statuses,
+)
 from wrapsel.errors import SettingsError, StoreError
+from wrapsel.records.manifest import Verdict
 from wrapsel.registry.registry import Registry
 
 
@@ -99,3 +110,40 @@ def test_names_in_any_script_work_and_a_slip_gets_a_suggestion(store):
     publish(Registry(store, "größe-हिन्दी-模型 v1.2"), 1.0)
     with pytest.raises(StoreError, match="Did you mean 'größe"):
         Registry(store, "größe-हिन्दी-模型 v1.3").manifest()
+
+
+def restoring(registry, version, meanwhile=lambda: None, dry_run=False):
+    """Publish a version that loses to an earlier one."""
+
+    def gate(live):
+        return Verdict(promote=False, restored=version, reason="back", live_version=live.version)
+
+    def render(manifest):
+        meanwhile()
+        return {"report.html": b""}
+
+    draft = make_manifest(0.5), constant_pipeline(0.5), {}, ROWS
+    return registry.publish(*draft, gate, render, dry_run)
+
+
+def test_an_earlier_version_that_wins_goes_live_again(registry):
+    first, second = publish_all(registry, 1.0, 2.0)
+    assert restoring(registry, first, dry_run=True).manifest.version == first
+    assert registry.live().version == second
+    result = restoring(registry, first)
+    assert (result.status, result.manifest.version) == ("promoted", first)
+    assert restoring(registry, first).status == "unchanged"
+    assert (registry.live().version, len(registry.versions())) == (first, 3)
+
+
+def test_a_pin_that_comes_meanwhile_keeps_an_earlier_version_out(registry):
+    first, second = publish_all(registry, 1.0, 2.0)
+    result = restoring(registry, first, meanwhile=registry.pin)
+    assert (result.status, registry.live().version) == ("rejected", second)
+
+
+def test_a_version_that_was_rolled_back_is_not_restored(registry):
+    first, second = publish_all(registry, 1.0, 2.0)
+    registry.rollback()
+    assert restoring(registry, second).status == "rejected"
+    assert registry.live().version == first

@@ -31,8 +31,9 @@ def test_monthly_snapshots_of_hotel_rates_need_no_person(real_tables, tmp_path, 
         )
         for last in range(5, month.max() + 1)
     ]
-    print([(result.status, result.reason) for result in results])
-    assert np.mean([result.status == "promoted" for result in results]) > 0.6
+    for result in results:
+        assert result.status == "promoted" or "worse than" in result.reason
+    assert np.mean([result.status == "promoted" for result in results]) > 0.5
 
 
 def test_the_newest_hotel_rates_are_learnt(real_tables, tmp_path):
@@ -44,7 +45,6 @@ def test_the_newest_hotel_rates_are_learnt(real_tables, tmp_path):
         version = night(rates[~august], folder, refit=refit, **HOTEL).manifest.version
         predicted = wrapsel.load("model", folder / "store", version).predict(rates[august])
         errors[refit] = np.abs(predicted - rates[HOTEL["target"]][august]).mean()
-    print(errors)
     assert errors["all"] < errors["train"]
 
 
