@@ -15,10 +15,10 @@ from benchmarks.default_run import rows_of, select
 from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import MORE_TABLES, TABLES, settings_for
 from benchmarks.quality import outside_split
-from wrapsel.auto.workers import Workers
 from wrapsel.data.reading.reader import read_table
-from wrapsel.models.metric import Metric
-from wrapsel.pipeline.assembly import pipeline_input
+from wrapsel.features.pipeline import pipeline_input
+from wrapsel.run.workers import Workers
+from wrapsel.scoring.metric import Metric
 
 NAMES = sorted([*TABLES, *MORE_TABLES])
 HALVES = {"tuning": NAMES[::2], "untouched": NAMES[1::2]}

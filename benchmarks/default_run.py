@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from wrapsel.auto.search import Search
-from wrapsel.auto.workers import Workers
 from wrapsel.data.table import Table
 from wrapsel.records.objective import IntArray
+from wrapsel.release.inspection import inspect
+from wrapsel.release.training import Training, prepare
+from wrapsel.run.schedule import Search
+from wrapsel.run.selection import Selection
+from wrapsel.run.workers import Workers
 from wrapsel.settings import Settings
-from wrapsel.stages.inspection import inspect
-from wrapsel.stages.selection import Selection
-from wrapsel.stages.training import Training, prepare
 
 
 def rows_of(table: Table, rows: IntArray) -> Table:

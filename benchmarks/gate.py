@@ -19,9 +19,9 @@ from sklearn.metrics import get_scorer
 import wrapsel
 from benchmarks.histories import DAMAGE, HISTORIES, NIGHTS
 from benchmarks.markdown import print_header, print_row
-from wrapsel.auto.search import Search
 from wrapsel.errors import DataError
 from wrapsel.registry.registry import Registry
+from wrapsel.run.schedule import Search
 from wrapsel.settings import Settings
 from wrapsel.tasks import steps
 

@@ -17,7 +17,7 @@ from benchmarks.gate import retrain
 from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import settings_for
 from wrapsel.data.reading.reader import read_table
-from wrapsel.pipeline.assembly import pipeline_input
+from wrapsel.features.pipeline import pipeline_input
 from wrapsel.registry.registry import Registry
 
 _FIRST_MONTHS = 4

@@ -8,12 +8,12 @@ import argparse
 import numpy as np
 
 from benchmarks.default_run import select
-from wrapsel.auto.workers import Workers
 from wrapsel.data.reading.frames import table_from_frame
+from wrapsel.release.gate.candidate import Candidate
+from wrapsel.release.gate.skill import below_constant, within_chance
+from wrapsel.release.publishing import fit_final
+from wrapsel.run.workers import Workers
 from wrapsel.settings import Settings
-from wrapsel.stages.candidate import Candidate
-from wrapsel.stages.release import fit_final
-from wrapsel.stages.skill import below_constant, within_chance
 
 
 def xor(workers):

@@ -24,9 +24,9 @@ from benchmarks.default_run import rows_of, select
 from benchmarks.markdown import print_header, print_row
 from benchmarks.public_tables import TABLES, folder, settings_for
 from wrapsel import RFECV
-from wrapsel.auto.workers import Workers
 from wrapsel.data.reading.reader import read_table
-from wrapsel.pipeline.assembly import pipeline_input
+from wrapsel.features.pipeline import pipeline_input
+from wrapsel.run.workers import Workers
 
 _OUTSIDE = 0.25
 

@@ -10,14 +10,14 @@ from prefect import Flow
 from prefect.states import Completed
 from prefect.utilities.annotations import quote
 
-from wrapsel.auto.search import Search
-from wrapsel.configuration import load_settings
 from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
 from wrapsel.records.store import Publication
-from wrapsel.secrets import masked
+from wrapsel.release.provenance import run_key
+from wrapsel.run.schedule import Search
 from wrapsel.settings import Settings
-from wrapsel.stages.provenance import run_key
+from wrapsel.settings.loading import load_settings
+from wrapsel.settings.secrets import masked
 from wrapsel.tasks import steps
 from wrapsel.tasks.deployed import SUPERSEDED, turn
 from wrapsel.tasks.executors import open_executor

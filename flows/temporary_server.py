@@ -15,8 +15,8 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from wrapsel.collector import collect_less_often
 from wrapsel.errors import SettingsError, WrapselError
+from wrapsel.flows.collector import collect_less_often
 
 _LEASES_ON_DISK = "prefect.server.concurrency.lease_storage.filesystem"
 _OFFLINE = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}

@@ -14,10 +14,10 @@ from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
-from wrapsel.auto.workers import RunJob, run_here
 from wrapsel.errors import SettingsError, WrapselError
-from wrapsel.stages.job import Job
-from wrapsel.stages.study import Study
+from wrapsel.run.jobs.base import Job
+from wrapsel.run.study import Study
+from wrapsel.run.workers import RunJob, run_here
 from wrapsel.tasks.progress import announce
 
 _WAIT_FOR_A_WORKER = 120

@@ -8,12 +8,12 @@ from typing import Any, Protocol
 
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from wrapsel.auto.workers import RunJob, Workers
 from wrapsel.errors import SettingsError, WrapselError
+from wrapsel.run.jobs.base import Job
+from wrapsel.run.stoppable import needs_process
+from wrapsel.run.study import Study
+from wrapsel.run.workers import RunJob, Workers
 from wrapsel.settings import Settings
-from wrapsel.stages.job import Job
-from wrapsel.stages.stoppable import needs_process
-from wrapsel.stages.study import Study
 from wrapsel.tasks.progress import announce
 
 _RESTARTS = 2

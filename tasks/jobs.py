@@ -9,10 +9,10 @@ from typing import Any
 from prefect.futures import as_completed
 from prefect.task_runners import TaskRunner
 
-from wrapsel.auto.workers import RunJob
 from wrapsel.records.schema import Record
 from wrapsel.registry.checkpoints import Checkpoints
-from wrapsel.stages.job import Job
+from wrapsel.run.jobs.base import Job
+from wrapsel.run.workers import RunJob
 from wrapsel.tasks.progress import announce
 from wrapsel.tasks.retries import step
 

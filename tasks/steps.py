@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 
-from wrapsel.auto import plan
 from wrapsel.data.arrivals import look
 from wrapsel.data.reading.reader import read_table
 from wrapsel.data.reading.salvage import read_past_bad_files
@@ -12,12 +11,13 @@ from wrapsel.errors import WrapselError
 from wrapsel.records.manifest import Manifest
 from wrapsel.records.store import Publication
 from wrapsel.registry.registry import Registry
+from wrapsel.release import publishing, training
+from wrapsel.release.inspection import Inspection, inspect
+from wrapsel.release.publishing import Fitted
+from wrapsel.release.training import Training
+from wrapsel.run import plan
+from wrapsel.run.selection import Selection
 from wrapsel.settings import Settings
-from wrapsel.stages import release, training
-from wrapsel.stages.inspection import Inspection, inspect
-from wrapsel.stages.release import Fitted
-from wrapsel.stages.selection import Selection
-from wrapsel.stages.training import Training
 from wrapsel.tasks.progress import announce
 from wrapsel.tasks.retries import step
 
@@ -69,7 +69,7 @@ def _announced(table: Table) -> Table:
 
 @step
 def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publication | None:
-    return release.find_same_run(registry, table, settings)
+    return publishing.find_same_run(registry, table, settings)
 
 
 @step
@@ -85,10 +85,10 @@ def validate(table: Table, settings: Settings, live: Manifest | None = None) -> 
 def split(table: Table, settings: Settings, inspection: Inspection) -> Training:
     """`inspection` is that of `table`, and holds the rows of it that the run uses."""
     prepared = training.prepare(settings, inspection)
-    release.check_publishable(prepared, plan.entrants(prepared.study)[0].variants[0])
+    publishing.check_publishable(prepared, plan.entrants(prepared.study)[0].variants[0])
     division = prepared.division
     announce(
-        f"Split {release.split_name(prepared)}: {len(division.train):,} rows train, "
+        f"Split {publishing.split_name(prepared)}: {len(division.train):,} rows train, "
         f"{len(division.holdout):,} are held out"
     )
     return prepared
@@ -97,12 +97,12 @@ def split(table: Table, settings: Settings, inspection: Inspection) -> Training:
 @step
 def fit_final(prepared: Training, selection: Selection) -> Fitted:
     announce(f"Fitting {selection.model.name} on the {len(selection.features):,} chosen columns")
-    return release.fit_final(prepared, selection)
+    return publishing.fit_final(prepared, selection)
 
 
 @step
 def fit_baseline(prepared: Training, selection: Selection) -> Fitted:
-    return release.fit_baseline(prepared, selection)
+    return publishing.fit_baseline(prepared, selection)
 
 
 @step
@@ -114,4 +114,4 @@ def publish(
     seconds: Mapping[str, float],
 ) -> Publication:
     announce("Checking the saved model, then the gate")
-    return release.publish(prepared, selection, final, baseline, seconds)
+    return publishing.publish(prepared, selection, final, baseline, seconds)

@@ -6,13 +6,13 @@ from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer
 
 import wrapsel
-from wrapsel.auto.search import Search
 from wrapsel.data.reading.reader import read_table
 from wrapsel.registry.registry import Registry
+from wrapsel.release import publishing
+from wrapsel.release.inspection import inspect
+from wrapsel.release.training import prepare
+from wrapsel.run.schedule import Search
 from wrapsel.settings import Settings
-from wrapsel.stages import release
-from wrapsel.stages.inspection import inspect
-from wrapsel.stages.training import prepare
 
 
 def customers(rows=600, seed=0, driver="income"):
@@ -53,9 +53,9 @@ def selected(frame, folder, live=None, nested=True, **settings):
 def published(frame, folder, nested=False, **settings):
     live = Registry(folder / "store", "model").live()
     training, selection = selected(frame, folder, live, nested, **settings)
-    final = release.fit_final(training, selection)
-    return release.publish(
-        training, selection, final, release.fit_baseline(training, selection), {}
+    final = publishing.fit_final(training, selection)
+    return publishing.publish(
+        training, selection, final, publishing.fit_baseline(training, selection), {}
     )
 
 

@@ -11,8 +11,8 @@ import pytest
 from tests.tables import customers, published, saved
 from wrapsel.cli.arguments import build_parser
 from wrapsel.cli.main import main
-from wrapsel.configuration import load_settings
 from wrapsel.settings import Settings
+from wrapsel.settings.loading import load_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -70,7 +70,7 @@ def test_every_setting_is_in_the_manual():
         "search.sizing",
         "selectors.sequential",
         "selectors.filter",
-        "auto.selector",
+        "selectors.auto",
     ],
 )
 def test_docstring_examples_hold(module):

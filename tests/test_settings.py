@@ -1,7 +1,7 @@
 import pytest
 
-from wrapsel.configuration import load_settings
 from wrapsel.errors import SettingsError
+from wrapsel.settings.loading import load_settings
 
 
 def from_yaml(tmp_path, text, **flags):

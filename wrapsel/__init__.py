@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wrapsel.auto.selector import AutoSelector
     from wrapsel.registry.loading import load
+    from wrapsel.selectors.auto import AutoSelector
     from wrapsel.selectors.consensus import ConsensusSelector
     from wrapsel.selectors.elimination import RFE, RFECV
     from wrapsel.selectors.exhaustive import ExhaustiveSelector
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
-    "AutoSelector": "auto.selector",
+    "AutoSelector": "selectors.auto",
     "ConsensusSelector": "selectors.consensus",
     "ExhaustiveSelector": "selectors.exhaustive",
     "FilterSelector": "selectors.filter",

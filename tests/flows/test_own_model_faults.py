@@ -18,10 +18,10 @@ from prefect import get_client
 import wrapsel
 from tests.own_models import own
 from tests.tables import customers, published, saved
-from wrapsel.configuration import load_settings
 from wrapsel.errors import SettingsError, WrapselError
 from wrapsel.flows import retrain
-from wrapsel.secrets import with_references
+from wrapsel.settings.loading import load_settings
+from wrapsel.settings.secrets import with_references
 
 pytestmark = pytest.mark.xdist_group("flows")
 SECRET = "sk-4f9a1c77-valid"

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from tests.tables import selected
-from wrapsel.stages import release
-from wrapsel.stages.describing.details import describe
+from wrapsel.release import publishing
+from wrapsel.release.describing.details import describe
 
 MARKUP = "</script></title></svg><b class='mine'>\"&amp;{{7*7}}"
 
@@ -12,7 +12,7 @@ MARKUP = "</script></title></svg><b class='mine'>\"&amp;{{7*7}}"
 def described(frame, folder, live=None, nested=False, **settings):
     quick = {"filters": "anova", "outer_folds": 2, "inner_folds": 3}
     training, selection = selected(frame, folder, live, nested, **(quick | settings))
-    final = release.fit_final(training, selection)
+    final = publishing.fit_final(training, selection)
     details = describe(training, selection, final.pipeline, final.holdout, {"select": 1.5})
     fates = {fate.name: fate for fate in details.fates}
     return SimpleNamespace(
@@ -23,8 +23,8 @@ def described(frame, folder, live=None, nested=False, **settings):
 def reported(frame, folder, live=None, **settings):
     """A published run's manifest and details."""
     run = described(frame, folder, live, **settings)
-    baseline = release.fit_baseline(run.training, run.selection)
-    publication = release.publish(run.training, run.selection, run.final, baseline, {})
+    baseline = publishing.fit_baseline(run.training, run.selection)
+    publication = publishing.publish(run.training, run.selection, run.final, baseline, {})
     return publication.manifest, run.details
 
 

@@ -7,12 +7,12 @@ import pytest
 
 from tests.report.runs import MARKUP, widened
 from wrapsel.cli.arguments import build_parser, settings_from
-from wrapsel.configuration import load_settings
 from wrapsel.records.checks import Finding, Validation
 from wrapsel.records.details import Details
 from wrapsel.records.profile import Drift
 from wrapsel.report.notebook import summary_html
 from wrapsel.report.page import render_refusal, render_report
+from wrapsel.settings.loading import load_settings
 
 LIMIT = 2_000_000
 

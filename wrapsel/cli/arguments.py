@@ -3,8 +3,8 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any, get_args
 
-from wrapsel.configuration import load_settings
 from wrapsel.settings import DEFAULT_STORE, Method, Settings
+from wrapsel.settings.loading import load_settings
 
 _DIALECT = {"separator": "CHAR", "encoding": "NAME", "decimal": "MARK", "sheet": "NAME"}
 _READING = _DIALECT | {

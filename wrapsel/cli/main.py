@@ -8,8 +8,8 @@ from pkgutil import resolve_name
 
 from wrapsel.cli.arguments import build_parser
 from wrapsel.cli.terminal import printable
-from wrapsel.collector import collect_less_often
 from wrapsel.errors import WrapselError, out_of_memory
+from wrapsel.flows.collector import collect_less_often
 
 _INTERRUPTED = 130
 

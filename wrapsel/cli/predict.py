@@ -17,9 +17,9 @@ from wrapsel.data.output import write_predictions
 from wrapsel.data.reading.batches import Batch, read_batches
 from wrapsel.data.wild import wild_warnings
 from wrapsel.errors import SettingsError
-from wrapsel.pipeline.assembly import limits_of
-from wrapsel.pipeline.prediction import predictions
+from wrapsel.features.pipeline import limits_of
 from wrapsel.registry.loading import load_with_manifest
+from wrapsel.release.prediction import predictions
 
 # Each holds a batch in memory.
 _MOST_THREADS = 8

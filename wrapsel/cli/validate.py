@@ -8,7 +8,7 @@ from wrapsel.cli.arguments import settings_from
 from wrapsel.cli.terminal import listed, print_facts, print_json
 from wrapsel.data.reading.reader import read_table
 from wrapsel.errors import DataError, RefusedError
-from wrapsel.stages.inspection import inspect
+from wrapsel.release.inspection import inspect
 
 
 def validate(arguments: Namespace) -> None:

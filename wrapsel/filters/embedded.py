@@ -7,10 +7,10 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
-from wrapsel.extra_trees import quickened
 from wrapsel.filters.columns import Columns
 from wrapsel.filters.design import column_terms, target_terms
 from wrapsel.filters.ranking import Ranking
+from wrapsel.models.extra_trees import quickened
 
 TREES = 100
 TREE_ROWS = 4_000

@@ -1,1 +1,1 @@
-"""The model families, and the encodings that they need."""
+"""The model families."""

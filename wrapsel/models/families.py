@@ -30,8 +30,8 @@ from sklearn.utils.validation import has_fit_parameter
 from wrapsel.errors import SettingsError, suggest
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray
-from wrapsel.secrets import with_values
 from wrapsel.settings import Task
+from wrapsel.settings.secrets import with_values
 
 Params = dict[str, Any]
 # A forest's leaves grow with the table beyond this many, so that the stored model stays small.

@@ -15,8 +15,8 @@ from wrapsel.registry.catalog import Catalog, MissingError
 from wrapsel.registry.documents import decode
 from wrapsel.registry.probe import Probe, predicts_the_same
 from wrapsel.registry.trust import load_skops
-from wrapsel.secrets import revealed, secrets_of
 from wrapsel.settings import DEFAULT_STORE
+from wrapsel.settings.secrets import revealed, secrets_of
 
 _MODULES = {"scikit-learn": "sklearn", "lightgbm": "lightgbm", "xgboost": "xgboost"}
 

@@ -12,7 +12,7 @@ from wrapsel.registry import layout
 from wrapsel.registry.documents import encode
 from wrapsel.registry.probe import predicts_the_same, record_probe
 from wrapsel.registry.trust import dump_skops, load_skops
-from wrapsel.secrets import concealed, revealed
+from wrapsel.settings.secrets import concealed, revealed
 
 
 def model_files(

@@ -15,7 +15,7 @@ from wrapsel.registry.documents import UnreadableError
 from wrapsel.registry.listing import list_versions, refresh_index
 from wrapsel.registry.pruning import prune
 from wrapsel.registry.publishing import Gate, Publisher, Render, claimed_run
-from wrapsel.secrets import secrets_of
+from wrapsel.settings.secrets import secrets_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -9,9 +9,9 @@ from wrapsel.data.checks.leaks import COPY
 from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.reading.reader import read_table
 from wrapsel.data.split_units import Roles
+from wrapsel.release.inspection import inspect
+from wrapsel.run.guarding import guard
 from wrapsel.settings import SearchSettings
-from wrapsel.stages.guarding import guard
-from wrapsel.stages.inspection import inspect
 
 RANDOM = np.random.default_rng(0)
 ROWS = 600

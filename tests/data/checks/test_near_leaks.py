@@ -12,10 +12,10 @@ from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.reading.reader import read_table
 from wrapsel.data.split_units import Roles
 from wrapsel.errors import RefusedError
+from wrapsel.release.inspection import inspect
+from wrapsel.run.division import divide
+from wrapsel.run.guarding import guard
 from wrapsel.settings import SearchSettings
-from wrapsel.stages.division import divide
-from wrapsel.stages.guarding import guard
-from wrapsel.stages.inspection import inspect
 
 ROWS = 1000
 X, LABEL, AMOUNT = make(ROWS).drop(columns="y"), make(ROWS)["y"], make(ROWS, amounts=True)["y"]

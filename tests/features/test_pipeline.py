@@ -1,0 +1,89 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeRegressor
+
+from wrapsel.data.reading.reader import read_table
+from wrapsel.features.encoding import encode, outcome_matrix
+from wrapsel.features.levels import training_levels
+from wrapsel.features.pipeline import fit_pipeline
+from wrapsel.registry.trust import dump_skops, load_skops
+from wrapsel.release.prediction import predictions
+from wrapsel.settings import Settings
+
+ENCODINGS = pytest.mark.parametrize("one_hot", [True, False])
+
+
+def fitted(tmp_path, one_hot, **cells):
+    """A model of a target that differs for every spelling in `cells`, and the file's text."""
+    random = np.random.default_rng(0)
+    picks = {name: random.integers(len(texts), size=400) for name, texts in cells.items()}
+    raw = pd.DataFrame({name: np.array(cells[name])[at] for name, at in picks.items()})
+    raw["y"] = sum(picks.values()) + random.normal(0, 0.01, 400)
+    raw.to_csv(path := tmp_path / "table.csv", index=False)
+    table = read_table(Settings(data=str(path), target="y"))
+    model = Ridge(1e-6) if one_hot else DecisionTreeRegressor(min_samples_leaf=5, random_state=0)
+    pipeline = fit_pipeline(table.frame, table.target, model, one_hot, table.schema.columns)
+    return load_skops(dump_skops(pipeline), ()), table, path.read_text()
+
+
+@ENCODINGS
+@pytest.mark.parametrize("backend", [{}, {"dtype_backend": "numpy_nullable"}])
+def test_a_frame_from_plain_pandas_predicts_the_same(tmp_path, one_hot, backend):
+    pipeline, table, text = fitted(
+        tmp_path,
+        one_hot,
+        garage=["NA", "attached", " detached "],
+        code=["020", "030", "120", ""],
+        flag=["true", "false"],
+        amount=["1.5", "2.25", "?", " ", "7"],
+    )
+    expected = predictions(pipeline, table.frame)["prediction"]
+    plain = pd.read_csv(io.StringIO(text), **backend)
+    np.testing.assert_allclose(pipeline.predict(plain[plain.columns[::-1]]), expected)
+    header, *lines = text.splitlines()
+    for at, line in enumerate(lines[:12]):
+        row = pd.read_csv(io.StringIO(f"{header}\n{line}\n"))
+        assert pipeline.predict(row)[0] == pytest.approx(expected[at])
+
+
+@ENCODINGS
+@pytest.mark.parametrize("texts", [["NA", "None", "EU"], ["01", "1", "002"]])
+def test_levels_that_pandas_confuses_are_learnt_apart_and_never_guessed(tmp_path, one_hot, texts):
+    pipeline, table, text = fitted(tmp_path, one_hot, region=texts)
+    assert np.abs(predictions(pipeline, table.frame)["prediction"] - table.target).max() < 0.1
+    with pytest.raises(ValueError, match="A value in region could be either"):
+        pipeline.predict(pd.read_csv(io.StringIO(text)))
+
+
+@ENCODINGS
+def test_unseen_levels_and_new_gaps_give_a_middling_answer(tmp_path, one_hot):
+    pipeline, _, _ = fitted(tmp_path, one_hot, kind=list("abcde"), size=["1.5", "1.6"])
+    answers = pipeline.predict(pd.DataFrame({"kind": ["z", None], "size": [np.nan, 1.5]}))
+    assert ((answers > 0.9) & (answers < 4.1)).all()
+
+
+def test_the_pipeline_has_the_three_steps_and_needs_only_its_columns(tmp_path):
+    pipeline, _, _ = fitted(tmp_path, True, kind=list("ab"), size=["1.5", "1.6"])
+    assert list(pipeline.named_steps) == ["scaler", "selector", "model"]
+    assert pipeline.feature_names_in_.tolist() == ["kind", "size"]
+    assert len(pipeline[:-1].get_feature_names_out()) == 3
+
+
+def test_the_search_encodes_as_the_published_pipeline_does(tmp_path):
+    pipeline, table, _ = fitted(tmp_path, True, size=["1.5", "", "4"], kind=["a", "b", "NA"])
+    levels = training_levels(table.frame["kind"]).cat
+    values = np.column_stack([table.frame["size"], levels.codes])
+    outcome = outcome_matrix(table.target.to_numpy(), False)
+    matrix, places = encode(values, np.array([0, 3]), np.arange(400), outcome, one_hot=True)
+    published = pipeline[:-1].transform(table.frame)
+    np.testing.assert_allclose(matrix, published, atol=1e-12)
+    assert [place.tolist() for place in places] == [[0, 1], [2, 3, 4]]
+
+
+def test_many_levels_do_not_widen_the_model_without_bound(tmp_path):
+    pipeline, table, _ = fitted(tmp_path, True, town=[f"t{at}" for at in range(120)])
+    assert pipeline[:-1].transform(table.frame).shape[1] == 50

@@ -1,1 +1,0 @@
-"""Plans the jobs, runs them and names each fold's winner."""

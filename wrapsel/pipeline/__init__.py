@@ -1,1 +1,0 @@
-"""The published scaler, selector, model pipeline."""

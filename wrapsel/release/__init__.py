@@ -1,0 +1,1 @@
+"""The checks against the live version, the final fit, the gate and publishing."""

@@ -1,0 +1,1 @@
+"""Decides which version is live after a run."""

@@ -1,0 +1,1 @@
+"""Prepares the training rows, plans the search, runs its jobs and chooses."""

@@ -1,0 +1,1 @@
+"""The units of work that a run maps over folds."""

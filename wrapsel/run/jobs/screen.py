@@ -1,0 +1,96 @@
+"""Ranks the features with one filter, and merges the filters' rankings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wrapsel.errors import DataError
+from wrapsel.filters.catalogue import run_filter
+from wrapsel.filters.columns import Columns
+from wrapsel.filters.merge import merge_rankings
+from wrapsel.filters.ranking import Ranking
+from wrapsel.records.objective import IntArray
+from wrapsel.records.schema import Record
+from wrapsel.run.jobs.base import Job
+from wrapsel.run.study import Study, is_late
+
+
+class Screening(Record):
+    """One filter's ranking on each inner fold's training rows, if asked for, then on all rows."""
+
+    filter: str
+    rankings: tuple[Ranking, ...] = ()
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The merged order of the features, best first, in the same sequence as `Screening`."""
+
+    orders: tuple[tuple[int, ...], ...]
+    significant: int
+    """How many features stand clearly above chance."""
+    vetoed: dict[str, str]
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        return self.orders[-1]
+
+
+@dataclass(frozen=True)
+class ScreenJob(Job[Screening]):
+    stage = "screen"
+    result_type = Screening
+
+    filter: str
+    in_folds: bool
+    """Rank inside each inner fold too, so that inner scores do not flatter the filter's picks."""
+
+    @property
+    def label(self) -> str:
+        return self.filter
+
+    @property
+    def effort(self) -> float:
+        return 5.0 if self.filter in ("trees", "pairwise", "mrmr") else 1.0
+
+    def time_limit(self, study: Study) -> None:
+        """A filter fits none of the user's models, so it ends."""
+
+    def run(self, study: Study) -> Screening:
+        folds = study.inner_folds(self.part) if self.in_folds else []
+        rankings = []
+        for rows in [*(fold.train for fold in folds), study.rows(self.part)]:
+            if is_late(self.deadline):
+                return Screening(filter=self.filter)
+            rankings.append(run_filter(self.filter, self._columns(study, rows)))
+        return Screening(filter=self.filter, rankings=tuple(rankings))
+
+    def _columns(self, study: Study, rows: IntArray) -> Columns:
+        seed = study.seed(self.filter, self.part)
+        values, y, weights = study.values[rows], study.y[rows], study.weights_of(rows)
+        return Columns(values, study.n_levels > 0, y, study.task, weights, seed)
+
+
+def merge(study: Study, screenings: Sequence[Screening]) -> Screen:
+    """A feature of several columns stands where its best column does."""
+    owner = np.empty(len(study.columns), dtype=np.intp)
+    sizes = [len(feature.columns) for feature in study.features]
+    owner[study.columns_of(range(len(sizes)))] = np.repeat(np.arange(len(sizes)), sizes)
+    finished = [screening for screening in screenings if screening.rankings]
+    by_split = list(zip(*(screening.rankings for screening in finished), strict=True))
+    orders = tuple(
+        study.top(owner[merge_rankings(split)].tolist(), len(sizes)) for split in by_split
+    )
+    if not all(orders):
+        raise DataError(
+            "No column is left after the filters and the cost limit. "
+            "Relax the `filters` or `max_cost` setting, or add columns that vary."
+        )
+    significant = np.any([ranking.significant for ranking in by_split[-1]], axis=0)
+    vetoed = {
+        study.columns[column]: reason
+        for ranking in by_split[-1]
+        for column, reason in ranking.vetoed.items()
+    }
+    return Screen(orders, len(np.unique(owner[significant])), vetoed)

@@ -1,0 +1,51 @@
+"""All that a search found."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from wrapsel.records.manifest import Estimate, ModelSummary
+from wrapsel.records.selection import Choice, Curve
+from wrapsel.run.jobs.assess import as_published
+from wrapsel.run.jobs.screen import Screen
+from wrapsel.run.significance import Tested, mean_estimate
+from wrapsel.run.study import Study
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The screen, curves and choice are those of the search on all training rows."""
+
+    study: Study
+    screen: Screen
+    curves: list[Curve]
+    fresh: Choice
+    """The winner of the search from scratch."""
+    choice: Choice
+    """That winner, or the live subset where a change would gain nothing."""
+    baseline: ModelSummary
+    """The model to fit on every column, for comparison."""
+    null_score: float
+    fold_choices: list[Choice]
+    tested: list[Tested]
+    """Each outer fold's test rows, predicted by that fold's own winner."""
+    seconds: dict[str, float]
+    cut_short: bool
+
+    @property
+    def ranking(self) -> list[str]:
+        """The chosen columns, best first."""
+        return self.study.names_of(self.choice.point.subset)
+
+    @property
+    def features(self) -> list[str]:
+        """The chosen columns, in the table's order."""
+        chosen = sorted(self.study.columns_of(self.choice.point.subset))
+        return [self.study.columns[column] for column in chosen]
+
+    @property
+    def model(self) -> ModelSummary:
+        return as_published(self.choice.model, self.study.settings)
+
+    @cached_property
+    def nested(self) -> Estimate | None:
+        return mean_estimate(self.study.metric, self.tested) if self.tested else None

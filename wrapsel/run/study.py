@@ -1,0 +1,127 @@
+"""The training rows in the form that every job works on."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wrapsel.data.split import SplitRule
+from wrapsel.models.families import Shape
+from wrapsel.records.objective import FloatArray, Fold, IntArray
+from wrapsel.scoring.metric import Metric
+from wrapsel.settings import SearchSettings, Task
+
+FINAL = -1
+"""The part that holds every training row. Outer folds count from 0."""
+
+_OUTER_FOLDS = 3
+_SMALL_TABLE = 400
+_TINY_TABLE = 150
+_FEW_FEATURES = 20
+
+
+class Feature(NamedTuple):
+    """What stays or goes whole: a column, or a group that the user defined."""
+
+    name: str
+    columns: tuple[int, ...]
+    cost: float = 0.0
+    forced: bool = False
+
+
+@dataclass(frozen=True)
+class Study:
+    """Rows in an order that depends on their content only."""
+
+    columns: tuple[str, ...]
+    values: FloatArray
+    """Numbers with NaN for missing, and level numbers in categorical columns."""
+    n_levels: IntArray
+    """0 for a numeric column."""
+    y: np.ndarray
+    weights: FloatArray | None
+    rule: SplitRule
+    metric: Metric
+    features: tuple[Feature, ...]
+    settings: SearchSettings
+    total_rows: int
+    """More than `len(y)` when the search runs on a sample."""
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.metric.n_classes else "regression"
+
+    @cached_property
+    def outer_folds(self) -> list[Fold]:
+        return self.rule.folds(self.settings.outer_folds or _OUTER_FOLDS, self.seed("outer"))
+
+    @cached_property
+    def forced(self) -> list[int]:
+        return [at for at, feature in enumerate(self.features) if feature.forced]
+
+    @property
+    def is_small(self) -> bool:
+        """So few rows that it takes more folds, and more doubt, to compare two scores."""
+        return len(self.y) < _SMALL_TABLE
+
+    @property
+    def inner_repeats(self) -> int:
+        """Few rows and many features leave the most to chance, so their folds are dealt twice."""
+        tiny = len(self.y) < _TINY_TABLE and len(self.features) > _FEW_FEATURES
+        return 2 if tiny and self.rule.time is None and not self.settings.inner_folds else 1
+
+    def rows(self, part: int) -> IntArray:
+        """The rows that a part's jobs may learn from."""
+        return np.arange(len(self.y)) if part == FINAL else self.outer_folds[part].train
+
+    def inner_folds(self, part: int) -> list[Fold]:
+        """The auto method repeats its whole search in each, so it takes fewer."""
+        rows, nests = self.rows(part), self.settings.method == ("auto",)
+        count = self.settings.inner_folds or (3 if nests and not self.is_small else 5)
+        return self.folds_within(rows, count, self.seed("inner", part), self.inner_repeats)
+
+    def folds_within(self, rows: IntArray, count: int, seed: int, repeats: int = 1) -> list[Fold]:
+        folds = self.rule.take(rows).folds(count, seed, repeats)
+        return [Fold(rows[train], rows[test]) for train, test in folds]
+
+    def seed(self, job: str, part: int = FINAL) -> int:
+        """From the run's seed, the part and the job's name, so worker order cannot matter."""
+        entropy = [self.settings.seed, part - FINAL, *job.encode()]
+        return int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
+
+    def shape(self, rows: IntArray, seed: int = 0, features: int = 1) -> Shape:
+        sizes = np.unique(self.y[rows], return_counts=True)[1] if self.metric.n_classes else [0]
+        return Shape(self.task, len(rows), seed, int(min(sizes)), features)
+
+    def weights_of(self, rows: IntArray) -> FloatArray | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def columns_of(self, features: Iterable[int]) -> list[int]:
+        return [column for feature in features for column in self.features[feature].columns]
+
+    def names_of(self, features: Iterable[int]) -> list[str]:
+        return [self.columns[column] for column in self.columns_of(features)]
+
+    def affords(self, features: Iterable[int]) -> bool:
+        limit = self.settings.max_cost
+        return limit is None or sum(self.features[feature].cost for feature in features) <= limit
+
+    def top(self, order: Sequence[int], size: int) -> tuple[int, ...]:
+        """The forced features, then the first of `order` that the cost limit allows."""
+        ranked = list(dict.fromkeys([*self.forced, *order]))
+        if (left := self.settings.max_cost) is not None:
+            affordable = []
+            for feature in ranked:
+                if self.features[feature].cost <= left:
+                    affordable.append(feature)
+                    left -= self.features[feature].cost
+            ranked = affordable
+        return tuple(ranked[: max(size, len(self.forced))])
+
+
+def is_late(deadline: float | None) -> bool:
+    """Wall-clock time, since a deadline is set in one process and read in others."""
+    return deadline is not None and time.time() > deadline

@@ -1,0 +1,204 @@
+"""The default run's column selection, as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.parallel import Parallel, delayed
+
+from wrapsel.data.checks.validation import infinite_counts
+from wrapsel.data.reading.frames import table_from_frame
+from wrapsel.data.split_units import Roles
+from wrapsel.data.table import Table
+from wrapsel.errors import DataError, RefusedError, SettingsError, suggest
+from wrapsel.models.families import build
+from wrapsel.run.division import in_content_order, weighted_rows
+from wrapsel.run.guarding import guard
+from wrapsel.run.jobs.base import Job
+from wrapsel.run.prepare import build_study
+from wrapsel.run.schedule import Search
+from wrapsel.run.selection import Selection
+from wrapsel.run.significance import chance_of_no_skill
+from wrapsel.run.study import FINAL
+from wrapsel.run.workers import run_here
+from wrapsel.selectors.inputs import TableSelector, read_groups, read_weights
+from wrapsel.settings import SearchSettings, Task
+from wrapsel.settings.loading import validated
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AutoSelector(TableSelector, BaseEstimator):
+    """Keeps the fewest columns that score as well as the best, as `wrapsel run` does.
+
+    Parameters
+    ----------
+    task, metric, positive, estimator, model, grid, n_features, tolerance, share, include, exclude,
+    allow, column_groups, costs, max_cost, gap, budget : the run settings of the same names.
+    group, time : columns of X that every split respects. They are never features.
+    nested : also repeat the search in outer folds, which gives `nested_score_`.
+    random_state : the seed.
+    n_jobs : joblib workers.
+
+    Attributes
+    ----------
+    support_ : the mask of chosen columns.
+    features_ : the chosen columns, best first.
+    excluded_ : the columns that a guard left out, each with its reason.
+    estimator_ : the unfitted model that did best on the chosen columns, once encoded and scaled.
+    metric_, nested_score_, nested_interval_ : what to expect of the whole procedure on new rows.
+    p_value_ : the chance of such out-of-fold predictions if no column mattered.
+    history_ : the inner score of every route and size. It guides the choice; it is no estimate.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> len(AutoSelector(model="linear").fit(X, y).features_) < X.shape[1]
+    True
+    """
+
+    task: Task | None = None
+    metric: str | None = None
+    positive: Any = None
+    estimator: Any = None
+    model: Any = None
+    grid: dict[str, list[Any]] | None = None
+    n_features: Any = None
+    tolerance: float | None = None
+    share: float | None = None
+    include: Any = None
+    exclude: Any = None
+    allow: Any = None
+    column_groups: Any = None
+    costs: Any = None
+    max_cost: float | None = None
+    group: str | None = None
+    time: str | None = None
+    gap: float | str | None = None
+    budget: float | None = None
+    nested: bool = True
+    random_state: int = 0
+    n_jobs: int | None = None
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Search. `groups` stay whole in every split; weights reach filters, fits and scores."""
+        settings, X = self._settings(), self._read_table(X)
+        table = table_from_frame(X, y, self.task)
+        _check_values(table, settings)
+        names = list(table.frame.columns)
+        self._check_names(settings, names)
+        table, roles = self._with_roles(
+            table, read_groups(X, groups), read_weights(X, sample_weight)
+        )
+        rows = in_content_order(table, weighted_rows(table, roles), names, roles)
+        excluded, problems = guard(table, rows, roles, settings)
+        if problems:
+            raise RefusedError([problem.message for problem in problems])
+        study = build_study(table, rows, excluded, roles, settings)
+
+        def run_jobs(jobs: Sequence[Job[Any]]) -> list[Any]:
+            return list(Parallel(self.n_jobs)(delayed(run_here)(study, job) for job in jobs))
+
+        self._keep(Search(study, run_jobs).run(self.nested))
+        self.excluded_ = {name: excluded[name] for name in names if name in excluded}
+        self.support_ = np.isin(names, self.features_)
+        return self
+
+    def _settings(self) -> SearchSettings:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values |= {key: _as_setting(values[key]) for key in ("estimator", "model")}
+        known = {key: values[key] for key in values.keys() & SearchSettings.model_fields}
+        given = {key: value for key, value in known.items() if value is not None}
+        return validated(SearchSettings, given | {"seed": self.random_state or 0})
+
+    def _check_names(self, settings: SearchSettings, names: list[str]) -> None:
+        grouped = [name for members in settings.column_groups.values() for name in members]
+        named = [*settings.include, *settings.exclude, *settings.allow, *settings.costs, *grouped]
+        for name in filter(None, [*named, self.group, self.time]):
+            if name not in names:
+                raise SettingsError(f"X has no column {name!r}.{suggest(name, names)}")
+
+    def _with_roles(self, table: Table, groups: Any, weights: Any) -> tuple[Table, Roles]:
+        """Arrays that came beside X become columns, under names that X does not use."""
+        spare = "_" * (1 + max(map(len, table.frame.columns)))
+        frame, roles = table.frame, Roles(self.group, self.time)
+        if self.time is not None and frame[self.time].dtype.kind not in "fM":
+            raise DataError(f"The time column {self.time!r} must hold dates or numbers.")
+        if groups is not None:
+            roles = replace(roles, group=f"{spare}group")
+            frame = frame.assign(**{f"{spare}group": pd.Categorical(pd.Series(groups).astype(str))})
+        if weights is not None:
+            roles = replace(roles, weight=f"{spare}weight")
+            frame = frame.assign(**{f"{spare}weight": weights})
+        if gaps := [name for name in roles.named if frame[name].isna().any()]:
+            raise DataError(f"Column {gaps[0]!r} has empty cells. Fill them, or drop those rows.")
+        return replace(table, frame=frame), roles
+
+    def _keep(self, selection: Selection) -> None:
+        study, nested = selection.study, selection.nested
+        self.features_ = selection.ranking
+        self.metric_ = study.metric.name
+        self.estimator_ = build(
+            selection.model,
+            study.shape(study.rows(FINAL), study.seed("model"), len(self.features_)),
+        )
+        self.nested_score_ = nested.score if nested else None
+        self.nested_interval_ = (nested.low, nested.high) if nested else None
+        self.p_value_ = chance_of_no_skill(selection.tested) if selection.tested else None
+        self.history_ = pd.DataFrame(
+            {
+                "route": curve.route,
+                "model": curve.model.name,
+                "n_features": point.size,
+                "score": point.mean,
+                "features": tuple(study.names_of(point.subset)),
+            }
+            for curve in selection.curves
+            for point in curve.points
+        )
+
+    def _repr_html_inner(self) -> str:
+        """scikit-learn's hook for notebooks: once fitted, the summary stands before its diagram."""
+        if not hasattr(self, "support_"):
+            return str(super()._repr_html_inner())
+        from wrapsel.report.notebook import summary_html
+
+        summary = summary_html(
+            features=self.features_,
+            n_columns=self.n_features_in_,
+            excluded=self.excluded_,
+            metric=self.metric_,
+            model=type(self.estimator_).__name__,
+            nested_score=self.nested_score_,
+            nested_interval=self.nested_interval_,
+        )
+        return summary + str(super()._repr_html_inner())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        return bundle | ({"text/html": self._repr_html_inner()} if "text/html" in bundle else {})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _check_values(table: Table, settings: SearchSettings) -> None:
+    if table.target.nunique() < 2:
+        raise DataError("y has one class or one value, so there is nothing to learn.")
+    infinite = infinite_counts(table, settings.exclude)
+    if names := [name for name, count in infinite.items() if count]:
+        raise DataError(f"Column {names[0]!r} holds infinity. Correct or empty those cells.")
+
+
+def _as_setting(model: Any) -> Any:
+    """An estimator object stands for its import path and parameters."""
+    if not hasattr(model, "get_params"):
+        return model
+    path = f"{type(model).__module__}.{type(model).__qualname__}"
+    return {"name": path, "params": model.get_params(deep=False)}

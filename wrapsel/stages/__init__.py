@@ -1,1 +1,0 @@
-"""One job's work."""
