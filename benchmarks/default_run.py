@@ -1,4 +1,4 @@
-"""The flow's stages without Prefect or a store, for benchmarks that need many runs."""
+"""The flow's sequence up to the choice, without Prefect or a store, for benchmarks that need many runs."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from wrapsel.data.table import Table
 from wrapsel.records.objective import IntArray
-from wrapsel.release.inspection import inspect
-from wrapsel.release.training import Training, prepare
-from wrapsel.run.schedule import Search
+from wrapsel.release.sequence import Retraining
+from wrapsel.release.steps import validate
+from wrapsel.release.training import Training
 from wrapsel.run.selection import Selection
 from wrapsel.run.workers import Workers
 from wrapsel.settings import Settings
@@ -26,8 +26,15 @@ def select(
     nested: bool = True,
     live: Sequence[str] = (),
 ) -> tuple[Training, Selection]:
-    training = prepare(settings, inspect(table, settings))
-    run = workers.serving(training.study)
+    """`live` names columns that stand in for a live version's."""
+
+    def call(step, *arguments):
+        result = step(*arguments)
+        return replace(result, incumbent=tuple(live)) if step is validate else result
+
+    def runner(training):
+        run = workers.serving(training.study)
+        return lambda jobs: list(threads.map(run, jobs))
+
     with ThreadPoolExecutor(workers.count) as threads:
-        search = Search(training.study, lambda jobs: list(threads.map(run, jobs)), live)
-        return training, search.run(nested)
+        return Retraining(settings, call=call, nested=nested).select(table, runner=runner)

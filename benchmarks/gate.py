@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
-from prefect.logging import disable_run_logger
 from sklearn.metrics import get_scorer
 
 import wrapsel
@@ -21,9 +20,8 @@ from benchmarks.histories import DAMAGE, HISTORIES, NIGHTS
 from benchmarks.markdown import print_header, print_row
 from wrapsel.errors import DataError
 from wrapsel.registry.registry import Registry
-from wrapsel.run.schedule import Search
+from wrapsel.release.sequence import Retraining
 from wrapsel.settings import Settings
-from wrapsel.tasks import steps
 
 _SEEDS = 5
 _DAMAGED_NIGHT = 15
@@ -35,14 +33,7 @@ def retrain(frame, store, settings):
     frame.to_csv(data := store.with_suffix(".csv"), index=False)
     settings = Settings(data=str(data), store=str(store), **_CHEAP, **settings)
     try:
-        with disable_run_logger():
-            table = steps.read.fn(settings)
-            inspection = steps.validate.fn(table, settings, Registry(store, "m").live())
-            training = steps.split.fn(table, settings, inspection)
-            study, live = training.study, inspection.incumbent
-            selection = Search(study, lambda jobs: [job(study) for job in jobs], live).run()
-            final = steps.fit_final.fn(training, selection)
-            return steps.publish.fn(training, selection, final, final, {}).status
+        return Retraining(settings).run().status
     except DataError:
         return "stopped"
 

@@ -1,10 +1,8 @@
 """Read, validate, split, select, fit and publish."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from prefect import Flow
 from prefect.states import Completed
@@ -12,19 +10,14 @@ from prefect.utilities.annotations import quote
 
 from wrapsel.errors import DataError
 from wrapsel.records.result import RunResult
-from wrapsel.records.store import Publication
-from wrapsel.release.provenance import run_key
-from wrapsel.run.schedule import Search
+from wrapsel.release.sequence import Retraining
 from wrapsel.settings import Settings
 from wrapsel.settings.loading import load_settings
 from wrapsel.settings.secrets import masked
 from wrapsel.tasks import steps
 from wrapsel.tasks.deployed import SUPERSEDED, turn
-from wrapsel.tasks.executors import open_executor
 from wrapsel.tasks.jobs import MappedJobs
 from wrapsel.tasks.outcomes import Outcomes
-
-Value = TypeVar("Value")
 
 
 class _DiscreetFlow(Flow[..., dict[str, Any]]):
@@ -64,8 +57,8 @@ def retrain(
     settings = load_settings(config, **(stated | given))
     outcomes = Outcomes(settings)
     try:
-        with turn(settings):
-            publication = _run(settings, outcomes, data_state)
+        with turn(settings), MappedJobs(settings, outcomes.advance) as jobs:
+            publication = Retraining(settings, jobs.runner(), _as_task).run(data_state)
     except DataError as error:
         outcomes.refused(error)
         raise
@@ -76,51 +69,6 @@ def retrain(
     return RunResult.of(publication).model_dump(mode="json")
 
 
-def _run(settings: Settings, outcomes: Outcomes, data_state: str | None) -> Publication | None:
-    seconds: dict[str, float] = {}
-    registry = steps.open_store(_whole(settings))
-    with open_executor(settings) as executor:
-        with _timed(seconds, "read"):
-            table = (
-                steps.read_arrival(_whole(settings), data_state)
-                if data_state
-                else steps.read(_whole(settings))
-            )
-        if table is None:
-            return None
-        if same := steps.find_same_run(_whole(registry), _whole(table), _whole(settings)):
-            return same
-        live = registry.live()
-        with _timed(seconds, "validate"):
-            inspection = steps.validate(_whole(table), _whole(settings), _whole(live))
-        with _timed(seconds, "split"):
-            training = steps.split(_whole(table), _whole(settings), _whole(inspection))
-        saved = None if settings.dry_run else registry.checkpoints(run_key(table.digest, settings))
-        scope = repr(training.division.identity)
-        jobs = MappedJobs(*executor.serving(training.study), saved, scope, outcomes.advance)
-        selection = Search(training.study, jobs, inspection.incumbent).run()
-    seconds |= selection.seconds
-    with _timed(seconds, "fit"):
-        final = steps.fit_final(_whole(training), _whole(selection))
-        baseline = steps.fit_baseline(_whole(training), _whole(selection))
-    try:
-        publication = steps.publish(
-            _whole(training), _whole(selection), _whole(final), _whole(baseline), seconds
-        )
-    except DataError:  # the same run would only be refused again
-        jobs.forget()
-        raise
-    jobs.forget()
-    return publication
-
-
-def _whole(value: Value) -> Value:
-    """Keeps Prefect from walking through a task's argument. The task gets the value itself."""
-    return cast(Value, quote(value))
-
-
-@contextmanager
-def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
-    seconds[stage] = time.perf_counter() - started
+def _as_task(step: Callable[..., Any], *arguments: Any) -> Any:
+    """Quoting keeps Prefect from walking through an argument. The task gets the value itself."""
+    return getattr(steps, step.__name__)(*map(quote, arguments))

@@ -46,9 +46,9 @@ def serve_model(
         look(watch.place)  # a mistyped bucket fails now
     with prefect_api(full=True, port=port) as wait_for_server:
         from wrapsel.flows.retraining import retrain
-        from wrapsel.tasks.steps import open_store
+        from wrapsel.release.steps import open_store
 
-        open_store.fn(settings)
+        open_store(settings)
         wait_for_server()
         _check_server()
         deployment = RunnerDeployment.from_flow(

@@ -15,10 +15,10 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect_dask import DaskTaskRunner
 
 from wrapsel.errors import SettingsError, WrapselError
+from wrapsel.release.progress import announce
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.study import Study
 from wrapsel.run.workers import RunJob, run_here
-from wrapsel.tasks.progress import announce
 
 _WAIT_FOR_A_WORKER = 120
 _MOST_RELAYS = 256

@@ -13,9 +13,9 @@ from prefect.exceptions import ObjectAlreadyExists
 
 from wrapsel.errors import SettingsError
 from wrapsel.registry.layout import segment
+from wrapsel.release.progress import announce
 from wrapsel.settings import Settings
 from wrapsel.storage.location import open_storage
-from wrapsel.tasks.progress import announce
 
 SUPERSEDED = "Superseded"
 """The state of a watcher's run whose data changed before it was read."""

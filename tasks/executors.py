@@ -9,12 +9,12 @@ from typing import Any, Protocol
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from wrapsel.errors import SettingsError, WrapselError
+from wrapsel.release.progress import announce
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.stoppable import needs_process
 from wrapsel.run.study import Study
 from wrapsel.run.workers import RunJob, Workers
 from wrapsel.settings import Settings
-from wrapsel.tasks.progress import announce
 
 _RESTARTS = 2
 

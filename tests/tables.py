@@ -1,4 +1,4 @@
-"""Small synthetic tables, and a quick way to run the stages on them without Prefect."""
+"""Small synthetic tables, and the flow's own sequence on them, without Prefect."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,7 @@ from sklearn.metrics import get_scorer
 
 import wrapsel
 from wrapsel.data.reading.reader import read_table
-from wrapsel.registry.registry import Registry
-from wrapsel.release import publishing
-from wrapsel.release.inspection import inspect
-from wrapsel.release.training import prepare
-from wrapsel.run.schedule import Search
+from wrapsel.release.sequence import Retraining
 from wrapsel.settings import Settings
 
 
@@ -32,31 +28,24 @@ def saved(frame, folder, name="customers.csv"):
     return str(path)
 
 
-def selected(frame, folder, live=None, nested=True, **settings):
-    """Read, check, split and search. The default is the quick linear model."""
+def settings_for(frame, folder, **settings):
+    """The default is the quick linear model."""
     defaults = {
         "target": "churn",
         "name": "model",
         "store": str(folder / "store"),
         "model": "linear",
     }
-    settings = Settings(data=saved(frame, folder), **(defaults | settings))
-    training = prepare(settings, inspect(read_table(settings, live), settings, live))
-    search = Search(
-        training.study,
-        lambda jobs: [job(training.study) for job in jobs],
-        training.inspection.incumbent,
-    )
-    return training, search.run(nested)
+    return Settings(data=saved(frame, folder), **(defaults | settings))
+
+
+def selected(frame, folder, live=None, nested=True, **settings):
+    settings = settings_for(frame, folder, **settings)
+    return Retraining(settings, nested=nested).select(read_table(settings, live), live)
 
 
 def published(frame, folder, nested=False, **settings):
-    live = Registry(folder / "store", "model").live()
-    training, selection = selected(frame, folder, live, nested, **settings)
-    final = publishing.fit_final(training, selection)
-    return publishing.publish(
-        training, selection, final, publishing.fit_baseline(training, selection), {}
-    )
+    return Retraining(settings_for(frame, folder, **settings), nested=nested).run()
 
 
 def night(frame, folder, **settings):

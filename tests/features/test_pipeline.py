@@ -55,7 +55,7 @@ def test_a_frame_from_plain_pandas_predicts_the_same(tmp_path, one_hot, backend)
 def test_levels_that_pandas_confuses_are_learnt_apart_and_never_guessed(tmp_path, one_hot, texts):
     pipeline, table, text = fitted(tmp_path, one_hot, region=texts)
     assert np.abs(predictions(pipeline, table.frame)["prediction"] - table.target).max() < 0.1
-    with pytest.raises(ValueError, match="A value in region could be either"):
+    with pytest.raises(ValueError, match=r"region \(a value could be either"):
         pipeline.predict(pd.read_csv(io.StringIO(text)))
 
 

@@ -126,7 +126,7 @@ def stored_bytes(folder):
 @pytest.mark.parametrize("given", [SECRET, "${MY_TOKEN}"])
 def test_no_secret_is_stored(prefect_server, tmp_path, monkeypatch, given):
     monkeypatch.setenv("MY_TOKEN", SECRET)
-    monkeypatch.setattr("wrapsel.tasks.jobs.MappedJobs.forget", lambda _: None)
+    monkeypatch.setattr("wrapsel.registry.checkpoints.Checkpoints.clear", lambda _: None)
     model = own(api_token=given, options={"url": "https://me:hunter2-hunter2@example.org"})
     state = retrain(settings_for(tmp_path, **model, workers=1), return_state=True)
     assert state.result()["status"] == "promoted"

@@ -68,7 +68,7 @@ def test_filters_and_wrappers_are_mapped_over_the_folds(prefect_server, tmp_path
 def test_the_same_run_again_is_unchanged_without_a_search(prefect_server, tmp_path, monkeypatch):
     settings = Settings(data=saved(customers(), tmp_path), store=str(tmp_path / "store"), **QUICK)
     first = retrain(settings)
-    monkeypatch.delattr("wrapsel.run.schedule.Search.run")
+    monkeypatch.delattr("wrapsel.run.schedule.Schedule.run")
     again = retrain(settings, data=saved(customers(), tmp_path, "copy.csv"), name=first["name"])
     assert (again["status"], again["version"]) == ("unchanged", first["version"])
 

@@ -9,7 +9,7 @@ import pytest
 import wrapsel
 from tests.tables import customers, saved, selected
 from wrapsel.cli.main import main
-from wrapsel.release import publishing
+from wrapsel.release.sequence import Retraining
 
 FRAME = customers(240)
 YES = FRAME["churn"] == "yes"
@@ -53,11 +53,7 @@ CASES = {
 def test_an_awkward_table_gives_a_model_that_predicts_its_own_labels(tmp_path, capsys, case):
     frame, settings = CASES[case]
     training, selection = selected(frame, tmp_path, **settings)
-    final, baseline = (
-        publishing.fit_final(training, selection),
-        publishing.fit_baseline(training, selection),
-    )
-    manifest = publishing.publish(training, selection, final, baseline, {}).manifest
+    manifest = Retraining(training.settings).release(training, selection).manifest
     assert manifest.nested.low <= manifest.nested.score <= manifest.nested.high
 
     store, data = str(tmp_path / "store"), saved(frame, tmp_path)

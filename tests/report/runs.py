@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from tests.tables import selected
 from wrapsel.release import publishing
 from wrapsel.release.describing.details import describe
+from wrapsel.release.sequence import Retraining
 
 MARKUP = "</script></title></svg><b class='mine'>\"&amp;{{7*7}}"
 
@@ -23,8 +24,7 @@ def described(frame, folder, live=None, nested=False, **settings):
 def reported(frame, folder, live=None, **settings):
     """A published run's manifest and details."""
     run = described(frame, folder, live, **settings)
-    baseline = publishing.fit_baseline(run.training, run.selection)
-    publication = publishing.publish(run.training, run.selection, run.final, baseline, {})
+    publication = Retraining(run.training.settings).release(run.training, run.selection)
     return publication.manifest, run.details
 
 

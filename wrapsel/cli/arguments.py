@@ -1,43 +1,12 @@
 """The commands and their flags. A setting's flag takes its name and help from the settings."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from typing import Any, get_args
+from collections.abc import Iterable
+from typing import Any
 
-from wrapsel.settings import DEFAULT_STORE, Method, Settings
+from wrapsel.settings import DEFAULT_STORE, Settings, Trait
 from wrapsel.settings.loading import load_settings
-
-_DIALECT = {"separator": "CHAR", "encoding": "NAME", "decimal": "MARK", "sheet": "NAME"}
-_READING = _DIALECT | {
-    "target": "COL",
-    "task": "{classification,regression}",
-    "group": "COL",
-    "time": "COL",
-    "gap": "LENGTH",
-    "weight": "COL",
-    "key": "COL",
-    "exclude": "COL",
-    "include": "COL",
-    "allow": "COL",
-    "suite": "FILE",
-}
-_TRAINING = {
-    "name": "NAME",
-    "store": "DIR|s3://...",
-    "seed": "N",
-    "budget": "SECONDS",
-    "metric": "NAME",
-    "positive": "LABEL",
-    "method": "NAME",
-    "estimator": "NAME",
-    "model": "NAME",
-    "n_features": "K",
-    "refit": "{train,all}",
-    "workers": "N",
-    "dask": "ADDRESS",
-}
-_REPEATABLE = ("exclude", "include", "allow", "method")
-_MODELS = "linear, knn, svm, tree, forest, extra-trees, boosting or an import path"
-_CHOICES = {"method": ", ".join(get_args(Method)), "estimator": _MODELS, "model": _MODELS}
+from wrapsel.settings.traits import Flag
 
 
 def build_parser() -> ArgumentParser:
@@ -56,15 +25,13 @@ def build_parser() -> ArgumentParser:
         return sub
 
     demo = command("demo", "run", "run the whole flow on a table that ships with scikit-learn")
-    _add_settings(demo, {key: _TRAINING[key] for key in ("name", "store")})
+    _add_settings(demo, ("name", "store"))
     run = command("run", "run", "select columns, fit a model and publish it")
     _add_data(run)
-    _add_settings(run, _READING | _TRAINING)
-    for switch in ("force", "dry_run"):
-        run.add_argument(_flag(switch), action="store_true", default=SUPPRESS, help=_help(switch))
+    _add_settings(run, Settings.model_fields)
     validate = command("validate", "validate", "read and check a table, and do nothing else")
     _add_data(validate)
-    _add_settings(validate, _READING)
+    _add_settings(validate, Settings.having(Trait.DIALECT, Trait.READING))
     _add_prediction(command("predict", "predict", "predict with a published model", json=False))
     _add_serving(command("serve", "serve", "retrain on a schedule, or on new data", json=False))
 
@@ -92,12 +59,19 @@ def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="a YAML file of settings; flags win")
 
 
-def _add_settings(parser: ArgumentParser, metavars: dict[str, str]) -> None:
-    for key, metavar in metavars.items():
-        action = "append" if key in _REPEATABLE else "store"
-        parser.add_argument(
-            _flag(key), action=action, default=SUPPRESS, metavar=metavar, help=_help(key)
-        )
+def _add_settings(parser: ArgumentParser, keys: Iterable[str]) -> None:
+    """Those of the settings that have a flag."""
+    for key in keys:
+        field = Settings.model_fields[key]
+        for flag in (mark for mark in field.metadata if isinstance(mark, Flag)):
+            action = "append" if isinstance(field.default, tuple) else "store"
+            takes: dict[str, Any] = {"action": action, "metavar": flag.metavar}
+            parser.add_argument(
+                f"--{key.replace('_', '-')}",
+                default=SUPPRESS,
+                help=_help(key) + " (repeatable)" * (action == "append"),
+                **(takes if flag.metavar else {"action": "store_true"}),
+            )
 
 
 def _add_model(parser: ArgumentParser, version: str | None) -> None:
@@ -111,7 +85,7 @@ def _add_prediction(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=_help("data"))
     _add_model(parser, "default: the live one")
     parser.add_argument("--out", metavar="FILE", help="CSV or .parquet (default: CSV on stdout)")
-    _add_settings(parser, _DIALECT)
+    _add_settings(parser, Settings.having(Trait.DIALECT))
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--keep", metavar="COL", help="a column to pass through", **repeatable)
     parser.add_argument("--trust", metavar="TYPE", help=_help("trusted_types"), **repeatable)
@@ -120,7 +94,7 @@ def _add_prediction(parser: ArgumentParser) -> None:
 def _add_serving(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--config", required=True, metavar="FILE", help="a YAML file of settings; flags win")
-    _add_settings(parser, {key: _TRAINING[key] for key in ("name", "store")})
+    _add_settings(parser, ("name", "store"))
     add("--cron", metavar="EXPR", help="when to run, such as '0 3 * * *'")
     add("--timezone", default="UTC", metavar="ZONE", help="of --cron (default: %(default)s)")
     add("--watch", metavar="DIR|s3://...", help="run when the files here change")
@@ -132,12 +106,5 @@ def _add_serving(parser: ArgumentParser) -> None:
     add("--port", type=int, default=0, help="of the server started here (default: a free one)")
 
 
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
-
-
 def _help(key: str) -> str:
-    choices = f": {_CHOICES[key]}" if key in _CHOICES else ""
-    return (
-        f"{Settings.model_fields[key].description}{choices}{' (repeatable)' * (key in _REPEATABLE)}"
-    )
+    return str(Settings.model_fields[key].description)

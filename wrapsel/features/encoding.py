@@ -29,9 +29,9 @@ class LevelCodes:
     """The levels with a code of their own are numbered from 0 to `known` - 1."""
 
 
-def numeric_steps(flag_missing: bool = True) -> list[tuple[str, object]]:
+def numeric_steps() -> list[tuple[str, object]]:
     """Fill with the mean, flag what was filled, and standardise."""
-    fill = SimpleImputer(add_indicator=flag_missing, keep_empty_features=True)
+    fill = SimpleImputer(add_indicator=True, keep_empty_features=True)
     return [("impute", fill), ("scale", StandardScaler())]
 
 

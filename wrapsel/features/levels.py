@@ -48,7 +48,7 @@ def pandas_readings(texts: Iterable[str]) -> list[list[Any]]:
 
 def _readings(text: str, number: float) -> list[Any]:
     if text in PANDAS_MISSING:
-        return [None, np.nan]
+        return [None, np.nan, pd.NA]
     if text.lower() in ("true", "false"):
         return [text.lower() == "true"]
     if not np.isfinite(number):

@@ -1,90 +1,98 @@
-"""A table from cell values to level codes, made of stock scikit-learn classes.
+"""Steps that turn cell values into level codes, made of stock scikit-learn and NumPy calls.
 
-It knows each level under every value that a reader may give for it: `020` as 20, `NA` as NaN.
+A level is known under every value that a reader may give for it: `020` as 20, `NA` as NaN.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import FunctionTransformer, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
+from sklearn.utils import check_array
 
 from wrapsel.features.encoding import LevelCodes
 from wrapsel.features.levels import MISSING, PANDAS_MISSING, pandas_readings
 
-# The code of a value that could be either of two levels. It is too large for an offset to change.
-_AMBIGUOUS = 1e300
+Steps = list[tuple[str, Any]]
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """One column's codes."""
+    """One column's code for each text."""
 
-    codes: dict[Any, float]
+    codes: dict[str, float]
     unseen: float
-    by_text: bool
-    """Whether values may be turned into text first, which copes with every dtype."""
+    typed: bool
+    """A value such as 1 could be either of two levels, `1` and `01`. The texts are then the
+    values' `repr`, which tells a number from a string, and such a value's code is NaN."""
 
 
 def lookup_for(levels: Sequence[str], learnt: LevelCodes, spellings: Mapping[str, str]) -> Lookup:
     """The codes of a column's levels, of their spellings, and of what pandas makes of both."""
     codes = dict(zip(levels, learnt.codes.tolist(), strict=True))
     codes |= {text: codes[level] for text, level in spellings.items() if level in codes}
-    absent = codes.get(MISSING, learnt.unseen)
-    codes = dict.fromkeys(sorted(PANDAS_MISSING), absent) | codes
-    readings = [
-        (value, code)
-        for values, code in zip(pandas_readings(codes), codes.values(), strict=True)
-        for value in values
-    ]
-    meanings: dict[Any, set[float]] = {}
+    codes = dict.fromkeys(sorted(PANDAS_MISSING), codes.get(MISSING, learnt.unseen)) | codes
+    read = zip(pandas_readings(codes), codes.values(), strict=True)
+    readings = [(value, code) for values, code in read for value in values]
+    meanings = defaultdict(set)
     for value, code in readings:
-        meanings.setdefault(value, set()).add(code)
-    by_text = all(len(found) == 1 for found in meanings.values())
-    extra = {
-        str(value) if by_text else value: code if len(meanings[value]) == 1 else _AMBIGUOUS
-        for value, code in readings
-    }
-    entries = {value: code for value, code in (extra | codes).items() if code != learnt.unseen}
-    return Lookup(entries, learnt.unseen, by_text)
-
-
-def lookup_steps(lookups: Mapping[str, Lookup], by_text: bool) -> list[tuple[str, Any]]:
-    """Pipeline steps that give each value's code less its column's code for unseen values."""
-    # TargetEncoder is the one stock class that maps many values to one number. It is fitted on
-    # a placeholder, since its own fit accepts neither mixed types nor given codes.
-    placeholder = np.tile([["a"], ["b"]], len(lookups))
-    table = TargetEncoder(target_type="continuous").fit(placeholder, [0.0, 1.0])
-    table.categories_ = [
-        pd.Series(list(one.codes), dtype=object).to_numpy() for one in lookups.values()
+        meanings[repr(value)].add(code)
+    typed = any(len(found) > 1 for found in meanings.values())
+    known = [
+        (value, np.nan if len(meanings[repr(value)]) > 1 else code) for value, code in readings
     ]
-    table.encodings_ = [np.array(list(one.codes.values())) - one.unseen for one in lookups.values()]
-    table.target_mean_ = 0.0
-    steps = [("read", conversion("str" if by_text else "O")), ("look_up", FrozenEstimator(table))]
-    if by_text:
-        return steps
-    # No stock class raises a message of ours, but the error for text among numbers quotes the text.
-    message = (
-        f"A value in {' or '.join(lookups)} could be either of two categories, such as NA and an "
-        "empty cell. Read it as text, with dtype=str and keep_default_na=False."
+    texts = {
+        text: code
+        for value, code in (*known, *codes.items())
+        for text in ((repr(value), repr(np.asarray(value)[()])) if typed else (str(value),))
+    }
+    return Lookup(texts, learnt.unseen, typed)
+
+
+def lookup_steps(lookups: Mapping[str, Lookup], typed: bool) -> Steps:
+    """Each text gets a number, which is its place in one table of all the columns' codes."""
+    texts = [list(lookup.codes) for lookup in lookups.values()]
+    tables = [[lookup.unseen, *lookup.codes.values()] for lookup in lookups.values()]
+    starts = np.cumsum([1, *map(len, tables[:-1])])
+    numbering = OrdinalEncoder(
+        categories=texts, dtype=np.int64, handle_unknown="use_encoded_value", unknown_value=-1
     )
-    return [*steps, *replacement([_AMBIGUOUS], message)]
+    steps = [
+        ("number", numbering),
+        ("place", _call(partial(np.add, starts))),
+        ("look_up", _call(partial(np.take, np.concatenate(tables)))),
+    ]
+    if not typed:
+        return [("read", _call(np.asarray, dtype="str")), *steps]
+    named = (
+        f"{' or '.join(lookups)} (a value could be either of two categories, such as NA and an "
+        "empty cell: read it as text, with dtype=str and keep_default_na=False)"
+    )
+    return [
+        ("read", _call(np.asarray, dtype="O")),
+        ("spell", _call(partial(np.strings.mod, "%r"))),
+        *steps,
+        ("refuse_ambiguous", _call(check_array, input_name=named)),
+    ]
 
 
-def replacement(values: Sequence[Any], text: str) -> list[tuple[str, Any]]:
-    """Steps that put a text in place of some values, and then parse everything as numbers."""
-    fill = {"strategy": "constant", "fill_value": text, "keep_empty_features": True}
+def blanking_steps(spellings: Sequence[str]) -> Steps:
+    """Steps that blank texts such as `?`, which a plain reader leaves among the numbers."""
+    if not spellings:
+        return []
+    # An imputer that matches text can neither pass NaN nor fill with it, so `nan` stands in.
+    fill = {"strategy": "constant", "fill_value": "nan", "keep_empty_features": True}
     imputers = [
         (f"replace_{at + 1}", SimpleImputer(missing_values=value, **fill))
-        for at, value in enumerate(values)
+        for at, value in enumerate([np.nan, *spellings])
     ]
-    return [("as_objects", conversion("O")), *imputers, ("as_numbers", conversion("float64"))]
+    as_objects, as_numbers = (_call(np.asarray, dtype=dtype) for dtype in ("O", "float64"))
+    return [("as_objects", as_objects), *imputers, ("as_numbers", as_numbers)]
 
 
-def conversion(dtype: str) -> FunctionTransformer:
-    """A step that turns its input into an array of one dtype."""
-    return FunctionTransformer(np.asarray, kw_args={"dtype": dtype}, feature_names_out="one-to-one")
+def _call(function: Callable[..., Any], **options: str) -> FunctionTransformer:
+    return FunctionTransformer(function, kw_args=options, feature_names_out="one-to-one")

@@ -9,12 +9,12 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 from wrapsel.data.wild import Ranges, column_limits
 from wrapsel.features.encoding import level_codes, numeric_steps, outcome_matrix
 from wrapsel.features.levels import PANDAS_MISSING, training_levels, with_missing_level
-from wrapsel.features.lookup import Lookup, lookup_for, lookup_steps, replacement
+from wrapsel.features.lookup import Lookup, blanking_steps, lookup_for, lookup_steps
 from wrapsel.records.objective import FloatArray
 from wrapsel.records.schema import Column
 
@@ -79,15 +79,9 @@ def _numeric_branches(
     for at, (spellings, members) in enumerate(by_spellings.items()):
         # Blanking hands on an array, and a step must be fitted on the kind of input that it gets.
         clip = MinMaxScaler(clip=True).fit(limits[members].values if spellings else limits[members])
-        steps = [*_blanking(spellings), ("clip", FrozenEstimator(clip)), *numeric_steps()]
+        steps = [*blanking_steps(spellings), ("clip", FrozenEstimator(clip)), *numeric_steps()]
         branches.append((_branch_name("numeric", at), Pipeline(steps), members))
     return branches
-
-
-def _blanking(spellings: tuple[str, ...]) -> list[tuple[str, Any]]:
-    """Steps that blank texts such as `?`, which a plain reader leaves among the numbers."""
-    # An imputer that matches text can neither pass NaN nor fill with it, so `nan` stands in.
-    return replacement([np.nan, *spellings], "nan") if spellings else []
 
 
 def _categorical_branches(
@@ -101,16 +95,16 @@ def _categorical_branches(
             column.codes.to_numpy(np.intp), len(column.categories), outcome, one_hot
         )
         lookup = lookup_for(list(column.categories), learnt, columns[name].spellings)
-        by_reading[lookup.by_text][name], known[name] = lookup, learnt.known
+        by_reading[lookup.typed][name], known[name] = lookup, learnt.known
     branches = []
-    for at, (by_text, lookups) in enumerate(by_reading.items()):
-        dummies = [np.arange(1.0, known[name] + 1) for name in lookups]
-        last = (
-            OneHotEncoder(categories=dummies, handle_unknown="ignore", sparse_output=False)
-            if one_hot
-            else StandardScaler()
-        )
-        steps = [*lookup_steps(lookups, by_text), ("encode", last)]
+    for at, (typed, lookups) in enumerate(by_reading.items()):
+        steps = lookup_steps(lookups, typed)
+        if one_hot:
+            dummies = [np.arange(float(known[name])) for name in lookups]
+            encoder = OneHotEncoder(
+                categories=dummies, handle_unknown="ignore", sparse_output=False
+            )
+            steps.append(("encode", encoder))
         branches.append((_branch_name("categorical", at), Pipeline(steps), list(lookups)))
     return branches
 

@@ -1,26 +1,11 @@
 """The filters by name."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 from wrapsel.errors import SettingsError, suggest
-from wrapsel.filters import contingency, embedded, moments, pairwise, pruning
 from wrapsel.filters.columns import Columns
 from wrapsel.filters.ranking import Ranking
-
-FILTERS: dict[str, Callable[..., Ranking]] = {
-    "variance": pruning.variance,
-    "anova": moments.anova,
-    "chi2": contingency.chi_square,
-    "mutual-info": contingency.mutual_information,
-    "fisher": moments.fisher,
-    "pearson": moments.pearson,
-    "spearman": moments.spearman,
-    "redundancy": pruning.redundancy,
-    "mrmr": contingency.mrmr,
-    "l1": embedded.l1,
-    "trees": embedded.trees,
-    "pairwise": pairwise.pairwise,
-}
+from wrapsel.settings.catalogue import FILTERS
 
 
 def run_filter(name: str, columns: Columns, **options: float) -> Ranking:
@@ -33,4 +18,5 @@ def run_filter(name: str, columns: Columns, **options: float) -> Ranking:
         raise SettingsError(f"There is no filter {name!r}.{suggest(name, FILTERS)} Known: {known}.")
     if not columns.count:
         return Ranking.unranked(0)
-    return FILTERS[name](columns.weighted_rows(), **options)
+    ranking: Ranking = resolve_name(FILTERS[name])(columns.weighted_rows(), **options)
+    return ranking

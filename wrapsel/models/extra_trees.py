@@ -14,6 +14,8 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_array
 
+from wrapsel.models.sklearn_private import check_parameters
+
 _TREE_PARAMETERS = ("max_depth", "max_features", "min_samples_leaf", "min_samples_split")
 # Beyond this many rows x targets, the trees themselves take the time.
 _MOST_CELLS = 3_000
@@ -42,7 +44,7 @@ class _Trees(BaseEstimator):
 
     def _grow(self, X: Any, targets: np.ndarray, weights: Any) -> Self:
         forest, X = self.forest, check_array(X, dtype=np.float32)
-        forest._validate_params()
+        check_parameters(forest)
         # Seeding a generator again is far quicker than making one.
         random = np.random.RandomState(forest.random_state)
         seeds = [random.randint(np.iinfo(np.int32).max) for _ in range(forest.n_estimators)]

@@ -148,13 +148,6 @@ def classify(model: Any, X: Any) -> tuple[np.ndarray, FloatArray]:
     return np.asarray(model.predict(X)), proba
 
 
-def split_gains(booster: Any) -> FloatArray:
-    """Histogram boosting's gain for each column, which scikit-learn keeps but does not sum."""
-    nodes = np.concatenate([tree.nodes for step in booster._predictors for tree in step])
-    splits = nodes[nodes["is_leaf"] == 0]
-    return np.bincount(splits["feature_idx"], splits["gain"], booster.n_features_in_).astype(float)
-
-
 def _bare(model: ModelSummary, shape: Shape) -> Any:
     if family := FAMILIES.get(model.name):
         kind = family.classifier if shape.task == "classification" else family.regressor

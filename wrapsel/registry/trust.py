@@ -8,26 +8,20 @@ import skops.io
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from wrapsel.errors import SettingsError, StoreError
+from wrapsel.models.sklearn_private import STORED_TYPES
 
 # skops itself trusts scikit-learn's public estimators, arrays and plain containers.
 ALLOWED_TYPES = (
     "collections.OrderedDict",
+    "functools.partial",
+    "numpy.add",
     "numpy.asarray",
     "numpy.dtype",
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.calibration._TemperatureScaling",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.metrics._dist_metrics.ChebyshevDistance64",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.metrics._dist_metrics.ManhattanDistance64",
-    "sklearn.metrics._dist_metrics.MinkowskiDistance64",
-    "sklearn.model_selection._split.KFold",
-    "sklearn.model_selection._split.StratifiedKFold",
-    "sklearn.neighbors._ball_tree.BallTree",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.tree._tree.Tree",
-    "sklearn.utils._bunch.Bunch",
+    "numpy.int64",
+    "numpy.strings.mod",
+    "numpy.take",
+    "sklearn.utils.validation.check_array",
+    *STORED_TYPES,
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",

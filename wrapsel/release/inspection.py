@@ -20,7 +20,7 @@ from wrapsel.release.soundness import find_damage
 from wrapsel.run.division import Division, divide
 from wrapsel.run.guarding import EXCLUDED, guard
 from wrapsel.run.labels import tame_target
-from wrapsel.settings import Settings
+from wrapsel.settings import Settings, Trait
 
 # How alike two names must be for one to be the other, renamed.
 _ALIKE = 0.8
@@ -132,6 +132,6 @@ def _wild_values(table: Table, features: list[str], settings: Settings) -> Range
 
 def _incumbent(live: Manifest | None, settings: Settings) -> tuple[str, ...]:
     """None where the user has since asked another question, or for another trade of size."""
-    asked = settings.model_dump(mode="json", include={"metric", "n_features", "tolerance", "share"})
+    asked = settings.model_dump(mode="json", include={*Settings.having(Trait.TRADE)})
     same = live and all(live.settings.get(key) == value for key, value in asked.items())
     return live.ranking if live and same else ()

@@ -9,18 +9,15 @@ from importlib import metadata, resources
 from pathlib import Path
 
 from wrapsel.records.manifest import Manifest
-from wrapsel.settings import Settings
+from wrapsel.settings import Settings, Trait
 
 _LIBRARIES = ("wrapsel", "scikit-learn", "numpy", "scipy", "pandas", "skops", "lightgbm", "xgboost")
-# Where and how fast a run goes, as opposed to what it finds.
-_INCIDENTAL = {"data", "name", "store", "workers", "dask", "dry_run", "trusted_types", "suite"}
-_ONE_RUN = {"seed", "force", "budget", "gate", "refit"}
 
 
 def run_key(data_digest: str, settings: Settings) -> str:
     identity = {
         "data": data_digest,
-        "settings": settings.model_dump(mode="json", exclude=_INCIDENTAL),
+        "settings": settings.model_dump(mode="json", exclude={*Settings.having(Trait.INCIDENTAL)}),
         "suite": _suite_digest(settings),
         "code": _code_digest(),
         "libraries": libraries(),
@@ -30,7 +27,9 @@ def run_key(data_digest: str, settings: Settings) -> str:
 
 def same_question(earlier: Manifest, settings: Settings) -> bool:
     """Whether a version was made under settings that ask for the same kind of model."""
-    asked = settings.model_dump(mode="json", exclude={*_INCIDENTAL, *_ONE_RUN})
+    asked = settings.model_dump(
+        mode="json", exclude={*Settings.having(Trait.INCIDENTAL, Trait.ONE_RUN)}
+    )
     return all(earlier.settings.get(key, value) == value for key, value in asked.items())
 
 

@@ -22,6 +22,7 @@ from wrapsel.release.gate.candidate import Candidate
 from wrapsel.release.gate.decision import Gate
 from wrapsel.release.inspection import absent_columns
 from wrapsel.release.known_rows import TRAINED_FILE, trained_file
+from wrapsel.release.progress import announce
 from wrapsel.release.provenance import libraries, run_key
 from wrapsel.release.rival import DETAILS_FILE
 from wrapsel.release.training import Training
@@ -63,6 +64,7 @@ def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publi
 
 
 def fit_final(training: Training, selection: Selection) -> Fitted:
+    announce(f"Fitting {selection.model.name} on the {len(selection.features):,} chosen columns")
     return _fitted(training, selection.features, selection.model, portable=True)
 
 
@@ -80,6 +82,7 @@ def publish(
     seconds: Mapping[str, float],
 ) -> Publication:
     """Store the version, and make it live if it passes the gate. `seconds` times each stage."""
+    announce("Checking the saved model, then the gate")
     settings, features = training.settings, selection.features
     registry = Registry(settings.store, settings.model_name)
     rows, pipeline = training.division.train, final.pipeline

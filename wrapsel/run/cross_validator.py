@@ -8,7 +8,8 @@ from sklearn.pipeline import Pipeline
 
 from wrapsel.features.encoding import encode, numeric_steps, outcome_matrix
 from wrapsel.models.extra_trees import quickened
-from wrapsel.models.families import Shape, build, split_gains, uses_one_hot
+from wrapsel.models.families import Shape, build, uses_one_hot
+from wrapsel.models.sklearn_private import split_gains
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
 from wrapsel.run.study import Study
@@ -125,7 +126,9 @@ def estimator_for(study: Study, model: ModelSummary, shape: Shape, scoring: Any)
 
 def behind_scaler(estimator: Any) -> Pipeline:
     """The estimator with imputing and scaling of its own, to be learnt in each fold."""
-    return Pipeline([*numeric_steps(flag_missing=False), ("model", estimator)])
+    return Pipeline([*numeric_steps(), ("model", estimator)]).set_params(
+        impute__add_indicator=False
+    )
 
 
 def importance_getter(model: ModelSummary) -> Any:

@@ -9,7 +9,7 @@ from wrapsel.records.manifest import ModelSummary
 from wrapsel.run.jobs.search import Route
 from wrapsel.run.study import FINAL, Study
 from wrapsel.search.sizing import size_bounds
-from wrapsel.settings import FilterName, Method, ModelChoice
+from wrapsel.settings import ModelChoice
 
 # Beyond these, a family is too slow to fit in full or too large to serve.
 _KERNEL_ROWS = 5_000
@@ -60,7 +60,7 @@ def entrants(study: Study) -> list[Entrant]:
     ]
 
 
-def filters(study: Study) -> tuple[FilterName, ...]:
+def filters(study: Study) -> tuple[str, ...]:
     """The first one runs even when the budget is spent."""
     if study.settings.filters:
         return tuple(dict.fromkeys(study.settings.filters))
@@ -147,14 +147,14 @@ def reach(route: Route, start: int, smallest: int) -> tuple[int, int]:
     return max(start, smallest), max(start, smallest)
 
 
-def named_sizes(method: Method, sizes: tuple[int, int], count: int) -> tuple[int, int]:
+def named_sizes(method: str, sizes: tuple[int, int], count: int) -> tuple[int, int]:
     """A forward search with no stated largest size stops at a depth that it can afford."""
     low, high = sizes
     unbounded = method.endswith("forward") and high == count
     return low, min(high, max(low, _FORWARD_DEPTH)) if unbounded else high
 
 
-def screen_size(study: Study, method: Method, significant: int) -> int:
+def screen_size(study: Study, method: str, significant: int) -> int:
     """How many features a named method searches among."""
     low, high = size_limits(study)
     if study.settings.screen:

@@ -48,7 +48,7 @@ class _Part:
     leaders: list[Choice] = field(default_factory=list)
 
 
-class Search:
+class Schedule:
     """One run's jobs. `live` names the columns of the live version, if there is one."""
 
     def __init__(self, study: Study, run_jobs: RunJobs, live: Sequence[str] = ()) -> None:

@@ -27,7 +27,6 @@ from wrapsel.selectors.exhaustive import ExhaustiveSelector
 from wrapsel.selectors.genetic import GeneticSelector
 from wrapsel.selectors.sequential import SequentialFeatureSelector
 from wrapsel.selectors.stepwise import StepwiseSelector
-from wrapsel.settings import Method
 
 # Up to this many features, a linear model's elimination drops one at a time.
 _SINGLE_STEPS = 150
@@ -50,7 +49,7 @@ def search(
     folds: Sequence[Fold],
     features: Sequence[int],
     model: ModelSummary,
-    method: Method,
+    method: str,
     sizes: tuple[int, int],
     seed: int,
     deadline: float | None,
@@ -90,7 +89,7 @@ def search(
 
 
 def _selector(
-    study: Study, method: Method, model: ModelSummary, sizes: tuple[int, int], count: int, seed: int
+    study: Study, method: str, model: ModelSummary, sizes: tuple[int, int], count: int, seed: int
 ) -> Wrapper:
     settings, wanted = study.settings, sizes if sizes[0] < sizes[1] else sizes[0]
     step = 1 if model.name == "linear" and count <= _SINGLE_STEPS else "auto"

@@ -14,8 +14,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import _check_method_params, has_fit_parameter
+from sklearn.utils.validation import has_fit_parameter
 
 from wrapsel.records.objective import FloatArray, IntArray, Subset
 from wrapsel.scoring.problem import Problem
@@ -24,7 +23,9 @@ from wrapsel.scoring.problem import Problem
 def take_rows(table: Any, rows: IntArray) -> Any:
     if table is None:
         return None
-    return table[rows] if isinstance(table, np.ndarray) else _safe_indexing(table, rows)
+    if isinstance(table, list | tuple):
+        return [table[at] for at in rows]
+    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
 
 
 def take_columns(table: Any, columns: IntArray) -> Any:
@@ -71,6 +72,12 @@ def routing_for(params: Mapping[str, Any]) -> AbstractContextManager[None]:
     return config_context(
         enable_metadata_routing=bool(params) and get_config()["enable_metadata_routing"]
     )
+
+
+def _for_rows(value: Any, n_rows: int, rows: IntArray) -> Any:
+    """A fit parameter that has an entry for each row is cut as the table is."""
+    shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+    return take_rows(value, rows) if shape[:1] == (n_rows,) else value
 
 
 class Fitter:
@@ -130,7 +137,7 @@ class Fitter:
         own = {} if featureless else problem.fit_params
         if problem.weights is not None and not weight_keys(final_step(model)):
             rows = rows[problem.weights[rows] > 0]
-        params = _check_method_params(table, own, rows) if own else {}
+        params = {name: _for_rows(value, table.shape[0], rows) for name, value in own.items()}
         with routing_for(own):
             if problem.weights is not None:
                 routed = get_config()["enable_metadata_routing"]

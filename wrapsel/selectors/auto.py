@@ -1,12 +1,15 @@
 """The default run's column selection, as a scikit-learn transformer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields, make_dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator
+from sklearn.utils import estimator_html_repr
 from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.data.checks.validation import infinite_counts
@@ -19,24 +22,31 @@ from wrapsel.run.division import in_content_order, weighted_rows
 from wrapsel.run.guarding import guard
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.prepare import build_study
-from wrapsel.run.schedule import Search
+from wrapsel.run.schedule import Schedule
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import chance_of_no_skill
 from wrapsel.run.study import FINAL
 from wrapsel.run.workers import run_here
 from wrapsel.selectors.inputs import TableSelector, read_groups, read_weights
-from wrapsel.settings import SearchSettings, Task
+from wrapsel.settings import SearchSettings
 from wrapsel.settings.loading import validated
+
+_SearchArguments: Any = make_dataclass(
+    "_SearchArguments",
+    [(name, Any, None) for name in SearchSettings.model_fields if name != "seed"],
+    eq=False,
+    repr=False,
+    kw_only=True,
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoSelector(TableSelector, BaseEstimator):
+class AutoSelector(_SearchArguments, TableSelector, BaseEstimator):
     """Keeps the fewest columns that score as well as the best, as `wrapsel run` does.
 
     Parameters
     ----------
-    task, metric, positive, estimator, model, grid, n_features, tolerance, share, include, exclude,
-    allow, column_groups, costs, max_cost, gap, budget : the run settings of the same names.
+    method, model, metric, n_features, ... : every search setting of a run, by its name.
     group, time : columns of X that every split respects. They are never features.
     nested : also repeat the search in outer folds, which gives `nested_score_`.
     random_state : the seed.
@@ -60,25 +70,8 @@ class AutoSelector(TableSelector, BaseEstimator):
     True
     """
 
-    task: Task | None = None
-    metric: str | None = None
-    positive: Any = None
-    estimator: Any = None
-    model: Any = None
-    grid: dict[str, list[Any]] | None = None
-    n_features: Any = None
-    tolerance: float | None = None
-    share: float | None = None
-    include: Any = None
-    exclude: Any = None
-    allow: Any = None
-    column_groups: Any = None
-    costs: Any = None
-    max_cost: float | None = None
     group: str | None = None
     time: str | None = None
-    gap: float | str | None = None
-    budget: float | None = None
     nested: bool = True
     random_state: int = 0
     n_jobs: int | None = None
@@ -102,7 +95,7 @@ class AutoSelector(TableSelector, BaseEstimator):
         def run_jobs(jobs: Sequence[Job[Any]]) -> list[Any]:
             return list(Parallel(self.n_jobs)(delayed(run_here)(study, job) for job in jobs))
 
-        self._keep(Search(study, run_jobs).run(self.nested))
+        self._keep(Schedule(study, run_jobs).run(self.nested))
         self.excluded_ = {name: excluded[name] for name in names if name in excluded}
         self.support_ = np.isin(names, self.features_)
         return self
@@ -115,9 +108,7 @@ class AutoSelector(TableSelector, BaseEstimator):
         return validated(SearchSettings, given | {"seed": self.random_state or 0})
 
     def _check_names(self, settings: SearchSettings, names: list[str]) -> None:
-        grouped = [name for members in settings.column_groups.values() for name in members]
-        named = [*settings.include, *settings.exclude, *settings.allow, *settings.costs, *grouped]
-        for name in filter(None, [*named, self.group, self.time]):
+        for name in filter(None, chain(*settings.named_columns.values(), [self.group, self.time])):
             if name not in names:
                 raise SettingsError(f"X has no column {name!r}.{suggest(name, names)}")
 
@@ -160,10 +151,10 @@ class AutoSelector(TableSelector, BaseEstimator):
             for point in curve.points
         )
 
-    def _repr_html_inner(self) -> str:
-        """scikit-learn's hook for notebooks: once fitted, the summary stands before its diagram."""
+    def _repr_html_(self) -> str:
+        """For notebooks: once fitted, the summary stands before scikit-learn's diagram."""
         if not hasattr(self, "support_"):
-            return str(super()._repr_html_inner())
+            return str(estimator_html_repr(self))
         from wrapsel.report.notebook import summary_html
 
         summary = summary_html(
@@ -175,11 +166,11 @@ class AutoSelector(TableSelector, BaseEstimator):
             nested_score=self.nested_score_,
             nested_interval=self.nested_interval_,
         )
-        return summary + str(super()._repr_html_inner())
+        return summary + str(estimator_html_repr(self))
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
-        return bundle | ({"text/html": self._repr_html_inner()} if "text/html" in bundle else {})
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if get_config()["display"] == "diagram" else {}
+        return {"text/plain": repr(self), **html}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, NoReturn, Self
@@ -14,7 +14,6 @@ from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
-from sklearn.utils._param_validation import HasMethods, Interval, InvalidParameterError, StrOptions
 
 from wrapsel.errors import DataError, SettingsError
 from wrapsel.records.objective import Fold, Subset
@@ -27,13 +26,19 @@ from wrapsel.search.sizing import size_bounds
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
 from wrapsel.selectors import inputs
+from wrapsel.selectors.arguments import (
+    AMOUNT,
+    COUNT,
+    POSITIVE,
+    SWITCH,
+    argument,
+    check_arguments,
+    of_type,
+    one_of,
+)
 from wrapsel.selectors.features import ColumnFinder, resolve_features
 from wrapsel.selectors.identity import identify
 from wrapsel.selectors.results import SearchResults
-
-COUNT = Interval(Integral, 1, None, closed="left")
-SHARE = Interval(Real, 0, 1, closed="right")
-AMOUNT = Interval(Real, 0, None, closed="left")
 
 # These change how far or how fast a search runs, but not its course.
 _NOT_IN_CHECKPOINT = {"max_time", "max_evaluations", "checkpoint", "verbose", "n_jobs", "cv"}
@@ -100,24 +105,13 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
     include: Any = None
     exclude: Any = None
     costs: Any = None
-    max_cost: float | None = None
-    max_time: float | None = None
-    max_evaluations: int | None = None
-    checkpoint: str | os.PathLike[str] | None = None
-    verbose: int = 0
-    engine: Literal["auto", "refit"] = "auto"
-    n_jobs: int | None = None
-
-    _parameter_constraints = {
-        "estimator": [HasMethods(["fit"])],
-        "max_cost": [None, AMOUNT],
-        "max_time": [None, Interval(Real, 0, None, closed="right")],
-        "max_evaluations": [None, COUNT],
-        "checkpoint": [None, str, os.PathLike],
-        "verbose": ["verbose"],
-        "engine": [StrOptions({"auto", "refit"})],
-        "n_jobs": [None, Integral],
-    }
+    max_cost: float | None = argument(None, AMOUNT)
+    max_time: float | None = argument(None, POSITIVE)
+    max_evaluations: int | None = argument(None, COUNT)
+    checkpoint: str | os.PathLike[str] | None = argument(None, of_type("a path", str, os.PathLike))
+    verbose: int = argument(0, AMOUNT, SWITCH)
+    engine: Literal["auto", "refit"] = argument("auto", one_of("auto", "refit"))
+    n_jobs: int | None = argument(None, of_type("a whole number", Integral))
 
     def fit(
         self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None, **params: Any
@@ -127,10 +121,9 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         Other `params` go to the estimator's `fit`.
         """
         started = monotonic()
-        try:
-            self._validate_params()
-        except InvalidParameterError as error:
-            raise SettingsError(str(error)) from None
+        check_arguments(self)
+        if not hasattr(self.estimator, "fit"):
+            raise SettingsError(f"The estimator {self.estimator!r} has no `fit`. Pass a model.")
         problem = self._problem(self._read_table(X), y, groups, sample_weight, params)
         space = self._space()
         problem = replace(problem, folds=self._folds(problem))

@@ -6,28 +6,31 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import IntArray, Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.elimination import NoRankingError, Path, schedule
-from wrapsel.selectors.base import COUNT, SHARE, Run, Wrapper
+from wrapsel.selectors.arguments import (
+    COUNT,
+    FOLDS,
+    NAME_OR_FUNCTION,
+    SHARE,
+    argument,
+    one_of,
+)
+from wrapsel.selectors.base import Run
 from wrapsel.selectors.descent import descend_folds, importances_on_all_rows, new_path
 from wrapsel.selectors.predictor import PredictingWrapper
 from wrapsel.selectors.validated import ValidatedWrapper
 
 _MOST_BARS = 40
-_RANKING_CONSTRAINTS = {
-    "step": [COUNT, Interval(RealNotInt, 0, 1, closed="neither"), StrOptions({"auto"})],
-    "importance_getter": [str, callable],
-}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Eliminator(PredictingWrapper):
-    step: float | str = 1
-    importance_getter: str | Callable[..., Any] = "auto"
+    step: float | str = argument(1, COUNT, SHARE, one_of("auto"))
+    importance_getter: str | Callable[..., Any] = argument("auto", NAME_OR_FUNCTION)
 
     def _sizes(self, run: Run) -> list[int]:
         return schedule(run.space.n_features, run.space.smallest, self.step)
@@ -78,12 +81,6 @@ class RFE(_Eliminator):
 
     n_features_to_select: float | None = None
 
-    _parameter_constraints = {
-        **Wrapper._parameter_constraints,
-        **_RANKING_CONSTRAINTS,
-        "n_features_to_select": [None, COUNT, SHARE, str, tuple, list],
-    }
-
     def _bounds(self, n_features: int) -> tuple[int, int]:
         if self.n_features_to_select is None:
             return self._fixed_bounds(n_features // 2)
@@ -131,14 +128,8 @@ class RFECV(_Eliminator, ValidatedWrapper):
     cv_results_, ranking_, n_features_, estimator_ : as in scikit-learn.
     """
 
-    min_features_to_select: int = 1
-    cv: Any = None
-
-    _parameter_constraints = {
-        **ValidatedWrapper._parameter_constraints,
-        **_RANKING_CONSTRAINTS,
-        "min_features_to_select": [COUNT],
-    }
+    min_features_to_select: int = argument(1, COUNT)
+    cv: Any = argument(None, FOLDS)
 
     def _bounds(self, n_features: int) -> tuple[int, int]:
         smallest, largest = super()._bounds(n_features)

@@ -6,7 +6,11 @@ from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.exhaustive import count_subsets, exhaustive_search, refuse_if_too_many
 from wrapsel.search.space import Space
-from wrapsel.selectors.base import COUNT, Run
+from wrapsel.selectors.arguments import (
+    COUNT,
+    argument,
+)
+from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import ValidatedWrapper
 
 
@@ -21,9 +25,7 @@ class ExhaustiveSelector(ValidatedWrapper):
     max_subsets : a larger search is refused before any fit, unless a budget bounds it.
     """
 
-    max_subsets: int = 100_000
-
-    _parameter_constraints = {**ValidatedWrapper._parameter_constraints, "max_subsets": [COUNT]}
+    max_subsets: int = argument(100_000, COUNT)
 
     def _space(self) -> Space:
         space = super()._space()

@@ -1,19 +1,24 @@
 """Selection by a genetic algorithm."""
 
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.genetic import Breeding, genetic_search
 from wrapsel.search.sizing import size_bounds
-from wrapsel.selectors.base import AMOUNT, COUNT, SHARE, Run
+from wrapsel.selectors.arguments import (
+    AMOUNT,
+    COUNT,
+    SHARE,
+    argument,
+    between,
+)
+from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import ValidatedWrapper
 
 
@@ -35,26 +40,15 @@ class GeneticSelector(ValidatedWrapper):
     random_state : the seed.
     """
 
-    max_features: float | None = None
-    size_penalty: float = 0.0
-    population_size: int = 50
-    generations: int = 40
-    crossover_probability: float = 0.9
-    mutations: float = 1.5
-    tournament_size: int = 3
-    patience: int | None = None
+    max_features: float | None = argument(None, COUNT, SHARE)
+    size_penalty: float = argument(0.0, AMOUNT)
+    population_size: int = argument(50, COUNT)
+    generations: int = argument(40, COUNT)
+    crossover_probability: float = argument(0.9, between(0, 1, "a probability"))
+    mutations: float = argument(1.5, AMOUNT)
+    tournament_size: int = argument(3, COUNT)
+    patience: int | None = argument(None, COUNT)
     random_state: Any = 0
-
-    _parameter_constraints = {
-        **ValidatedWrapper._parameter_constraints,
-        **{name: [COUNT] for name in ("population_size", "generations", "tournament_size")},
-        "max_features": [None, COUNT, SHARE],
-        "size_penalty": [AMOUNT],
-        "crossover_probability": [Interval(Real, 0, 1, closed="both")],
-        "mutations": [AMOUNT],
-        "patience": [None, COUNT],
-        "random_state": ["random_state"],
-    }
 
     def _bounds(self, n_features: int) -> tuple[int, int]:
         smallest, largest = super()._bounds(n_features)

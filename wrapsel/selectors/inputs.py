@@ -11,7 +11,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    _check_sample_weight,
     check_is_fitted,
     column_or_1d,
     validate_data,
@@ -110,7 +109,13 @@ def read_target(estimator: Any, X: Any, y: Any) -> Any:
 def read_weights(X: Any, weights: Any) -> FloatArray | None:
     if weights is None:
         return None
-    return _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
+    weights = np.full(X.shape[0], weights) if np.isscalar(weights) else weights
+    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != X.shape[:1]:
+        raise DataError(f"sample_weight has the shape {weights.shape}. Give one weight a row.")
+    if (weights < 0).any() or not weights.any():
+        raise DataError("sample_weight must hold no negative weight, and not only zeros.")
+    return np.ascontiguousarray(weights)
 
 
 def read_groups(X: Any, groups: Any) -> Any:

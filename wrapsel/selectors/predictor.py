@@ -1,5 +1,6 @@
 """Lets a selector predict with its estimator, refitted on the chosen columns."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -7,10 +8,14 @@ import pandas as pd
 from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import _estimator_has, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from wrapsel.scoring.fitting import Fitter, routing_for
 from wrapsel.selectors.base import Run, Wrapper
+
+
+def _estimator_has(method: str) -> Callable[[Any], bool]:
+    return lambda selector: hasattr(getattr(selector, "estimator_", selector.estimator), method)
 
 
 class PredictingWrapper(Wrapper):

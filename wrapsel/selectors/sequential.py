@@ -1,10 +1,7 @@
 """Forward and backward selection."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Literal
-
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import FloatArray, Subset
@@ -12,6 +9,12 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.memory import Memory
 from wrapsel.search.racing import Racer, planned_racing_evaluations
 from wrapsel.search.sequential import planned_evaluations, sequential_search
+from wrapsel.selectors.arguments import (
+    NUMBER,
+    SWITCH,
+    argument,
+    one_of,
+)
 from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import SIZES, ValidatedWrapper
 
@@ -40,20 +43,11 @@ class SequentialFeatureSelector(ValidatedWrapper):
     ['bmi', 'bp', 's5']
     """
 
-    n_features_to_select: Any = "auto"
-    tol: float | None = None
-    direction: Literal["forward", "backward"] = "forward"
-    floating: bool = False
-    racing: bool = False
-
-    _parameter_constraints = {
-        **ValidatedWrapper._parameter_constraints,
-        "n_features_to_select": [*SIZES, StrOptions({"auto"})],
-        "tol": [None, Interval(Real, None, None, closed="neither")],
-        "direction": [StrOptions({"forward", "backward"})],
-        "floating": ["boolean"],
-        "racing": ["boolean"],
-    }
+    n_features_to_select: Any = argument("auto", *SIZES, one_of("auto"))
+    tol: float | None = argument(None, NUMBER)
+    direction: Literal["forward", "backward"] = argument("forward", one_of("forward", "backward"))
+    floating: bool = argument(False, SWITCH)
+    racing: bool = argument(False, SWITCH)
 
     @property
     def _forward(self) -> bool:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.utils._param_validation import StrOptions
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
@@ -14,7 +13,12 @@ from wrapsel.scoring.likelihood import Likelihood
 from wrapsel.search.archive import Archive, Scored
 from wrapsel.search.sequential import planned_evaluations
 from wrapsel.search.stepwise import Criterion, stepwise_search
-from wrapsel.selectors.base import SHARE, Run
+from wrapsel.selectors.arguments import (
+    SHARE,
+    argument,
+    one_of,
+)
+from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import SIZES, ValidatedWrapper
 
 
@@ -35,20 +39,13 @@ class StepwiseSelector(ValidatedWrapper):
         search, and a rule chooses among the subsets on its way.
     """
 
-    n_features_to_select: Any = None
-    criterion: Literal["p-value", "aic", "bic"] = "bic"
-    direction: Literal["forward", "backward", "both"] = "both"
-    alpha_enter: float = 0.05
-    alpha_remove: float = 0.10
-
-    _parameter_constraints = {
-        **ValidatedWrapper._parameter_constraints,
-        "n_features_to_select": [None, *SIZES],
-        "criterion": [StrOptions({"p-value", "aic", "bic"})],
-        "direction": [StrOptions({"forward", "backward", "both"})],
-        "alpha_enter": [SHARE],
-        "alpha_remove": [SHARE],
-    }
+    n_features_to_select: Any = argument(None, *SIZES)
+    criterion: Literal["p-value", "aic", "bic"] = argument("bic", one_of("p-value", "aic", "bic"))
+    direction: Literal["forward", "backward", "both"] = argument(
+        "both", one_of("forward", "backward", "both")
+    )
+    alpha_enter: float = argument(0.05, SHARE)
+    alpha_remove: float = argument(0.10, SHARE)
 
     @property
     def history_(self) -> pd.DataFrame:

@@ -6,17 +6,26 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import FloatArray, Fold, Subset
 from wrapsel.scoring.problem import Problem
 from wrapsel.search.archive import Archive
 from wrapsel.search.sizing import choose_size
-from wrapsel.selectors.base import AMOUNT, COUNT, SHARE, Run, Wrapper
+from wrapsel.selectors.arguments import (
+    AMOUNT,
+    COUNT,
+    FOLDS,
+    NAME_OR_FUNCTION,
+    SHARE,
+    argument,
+    of_type,
+    one_of,
+)
+from wrapsel.selectors.base import Run, Wrapper
 from wrapsel.selectors.folds import make_folds
 
-SIZES = [COUNT, SHARE, tuple, list, StrOptions({"best", "one-se"})]
+SIZES = (COUNT, SHARE, of_type("a range", tuple, list), one_of("best", "one-se"))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,20 +41,11 @@ class ValidatedWrapper(Wrapper):
     cv : a number of folds, a splitter, or (train, test) pairs.
     """
 
-    n_features_to_select: Any = "best"
-    tolerance: float | None = None
-    share: float | None = None
-    scoring: str | Callable[..., float] | None = None
-    cv: Any = 5
-
-    _parameter_constraints = {
-        **Wrapper._parameter_constraints,
-        "n_features_to_select": SIZES,
-        "tolerance": [None, AMOUNT],
-        "share": [None, SHARE],
-        "scoring": [None, str, callable],
-        "cv": ["cv_object"],
-    }
+    n_features_to_select: Any = argument("best", *SIZES)
+    tolerance: float | None = argument(None, AMOUNT)
+    share: float | None = argument(None, SHARE)
+    scoring: str | Callable[..., float] | None = argument(None, NAME_OR_FUNCTION)
+    cv: Any = argument(5, FOLDS)
 
     @property
     def _trades_score_for_size(self) -> bool:

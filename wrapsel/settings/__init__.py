@@ -1,23 +1,6 @@
 """A run's settings: their schema, how they are loaded, and the secrets among them."""
 
-from wrapsel.settings.schema import (
-    DEFAULT_STORE,
-    FilterName,
-    Kind,
-    Method,
-    ModelChoice,
-    SearchSettings,
-    Settings,
-    Task,
-)
+from wrapsel.settings.schema import DEFAULT_STORE, Kind, ModelChoice, SearchSettings, Settings, Task
+from wrapsel.settings.traits import Trait
 
-__all__ = [
-    "DEFAULT_STORE",
-    "FilterName",
-    "Kind",
-    "Method",
-    "ModelChoice",
-    "SearchSettings",
-    "Settings",
-    "Task",
-]
+__all__ = ["DEFAULT_STORE", "Kind", "ModelChoice", "SearchSettings", "Settings", "Task", "Trait"]

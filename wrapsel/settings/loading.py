@@ -11,14 +11,10 @@ from pydantic import (
 )
 
 from wrapsel.errors import SettingsError, suggest
-from wrapsel.settings import Settings
+from wrapsel.settings import Settings, Trait
 from wrapsel.settings.secrets import masked
 
 Model = TypeVar("Model", bound=BaseModel)
-_TEXT_KEYS = frozenset(
-    {"target", "name", "positive", "group", "time", "weight", "key", "sheet"}
-    | {"exclude", "include", "allow", "types", "date_formats", "column_groups", "costs"}
-)
 
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
@@ -67,4 +63,5 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(typed, dict):
         raise SettingsError(f"The settings file {path} must hold `key: value` lines.")
     given = {str(key): value for key, value in typed.items() if value is not None}
-    return {key: text[key] if key in _TEXT_KEYS else value for key, value in given.items()}
+    verbatim = Settings.having(Trait.COLUMNS, Trait.TEXT)
+    return {key: text[key] if key in verbatim else value for key, value in given.items()}

@@ -3,7 +3,7 @@
 import re
 from itertools import chain
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -15,37 +15,20 @@ from pydantic import (
     model_validator,
 )
 
+from wrapsel.settings.catalogue import FAMILIES, FILTERS, METHODS
 from wrapsel.settings.secrets import secrets_of, with_references
+from wrapsel.settings.traits import Trait, setting
 
 Task = Literal["classification", "regression"]
 Kind = Literal["numeric", "categorical", "date"]
-Method = Literal[
-    "auto",
-    "rfe",
-    "rfecv",
-    "forward",
-    "backward",
-    "floating-forward",
-    "floating-backward",
-    "genetic",
-    "exhaustive",
-    "stepwise",
-]
-FilterName = Literal[
-    "variance",
-    "anova",
-    "chi2",
-    "mutual-info",
-    "fisher",
-    "pearson",
-    "spearman",
-    "redundancy",
-    "mrmr",
-    "l1",
-    "trees",
-    "pairwise",
-]
+if TYPE_CHECKING:
+    MethodName = str
+    FilterName = str
+else:
+    MethodName, FilterName = Literal["auto", *METHODS], Literal[*FILTERS]
 DEFAULT_STORE = "./wrapsel-store"
+_MODELS = f"{', '.join(FAMILIES)} or an import path"
+DIALECT, READING, COLUMNS, TEXT, INCIDENTAL, ONE_RUN, MEASURE, TRADE = Trait
 
 
 def _listed(value: Any) -> Any:
@@ -65,7 +48,8 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(_listed, json_schema_input_type=str | int | list[str | int])
 ]
 Methods = Annotated[
-    tuple[Method, ...], BeforeValidator(_listed, json_schema_input_type=Method | list[Method])
+    tuple[MethodName, ...],
+    BeforeValidator(_listed, json_schema_input_type=MethodName | list[MethodName]),
 ]
 Filters = Annotated[
     tuple[FilterName, ...],
@@ -98,75 +82,76 @@ NamedModel = Annotated[
 class GateSettings(_Frozen):
     """What a new version must show to go live."""
 
-    margin: float | None = Field(
-        default=None,
-        ge=0,
-        description="a loss that is let pass however sure it is, in metric units",
+    margin: float | None = setting(
+        None, "a loss that is let pass however sure it is, in metric units", ge=0
     )
-    min_rows: PositiveInt = Field(
-        default=20, description="fewest new rows on which a stored model is scored"
-    )
-    min_score: float | None = Field(default=None, description="floor on the holdout score")
-    max_features: PositiveInt | None = Field(default=None, description="cap on the column count")
+    min_rows: PositiveInt = setting(20, "fewest new rows on which a stored model is scored")
+    min_score: float | None = setting(None, "floor on the holdout score")
+    max_features: PositiveInt | None = setting(None, "cap on the column count")
 
 
 class SearchSettings(_Frozen):
     """How columns are chosen from training rows."""
 
-    seed: int = Field(default=0, ge=0, description="seed of the folds, searches and models")
-    budget: float | None = Field(
-        default=None, gt=0, description="wall-clock cap on the search, in seconds"
+    seed: int = setting(0, "seed of the folds, searches and models", ONE_RUN, flag="N", ge=0)
+    budget: float | None = setting(
+        None, "wall-clock cap on the search, in seconds", ONE_RUN, flag="SECONDS", gt=0
     )
-    task: Task | None = Field(default=None, description="overrules the task read from the target")
-    metric: str | None = Field(default=None, description="a scikit-learn scorer name")
-    positive: Positive = Field(
-        default=None, description="the positive class (default: the rarer one)"
+    task: Task | None = setting(
+        None, "overrules the task read from the target", READING, flag="{classification,regression}"
     )
-    exclude: Names = Field(default=(), description="a column that is never a feature")
-    include: Names = Field(default=(), description="a column that is always kept")
-    allow: Names = Field(default=(), description="a column for which the guards are overruled")
-    method: Methods = Field(
-        default=("auto",), min_length=1, description="the search; several run side by side"
+    metric: str | None = setting(None, "a scikit-learn scorer name", TRADE, flag="NAME")
+    positive: Positive = setting(
+        None, "the positive class (default: the rarer one)", TEXT, MEASURE, flag="LABEL"
     )
-    filters: Filters | None = Field(
-        default=None, description="the filters that pre-screen the columns"
+    exclude: Names = setting((), "a column that is never a feature", READING, COLUMNS, flag="COL")
+    include: Names = setting((), "a column that is always kept", READING, COLUMNS, flag="COL")
+    allow: Names = setting(
+        (), "a column for which the guards are overruled", READING, COLUMNS, flag="COL"
     )
-    screen: PositiveInt | None = Field(default=None, description="columns that pass the filters")
-    estimator: NamedModel | None = Field(
-        default=None, description="the model that the search scores subsets with"
+    method: Methods = setting(
+        ("auto",),
+        f"the search; several run side by side: auto, {', '.join(METHODS)}",
+        flag="NAME",
+        min_length=1,
     )
-    model: NamedModel | None = Field(default=None, description="the model that is published")
-    grid: dict[str, list[Any]] = Field(
-        default={}, description="the model's parameter values to try"
+    filters: Filters | None = setting(None, "the filters that pre-screen the columns")
+    screen: PositiveInt | None = setting(None, "columns that pass the filters")
+    estimator: NamedModel | None = setting(
+        None, f"the model that the search scores subsets with: {_MODELS}", flag="NAME"
     )
+    model: NamedModel | None = setting(None, f"the model that is published: {_MODELS}", flag="NAME")
+    grid: dict[str, list[Any]] = setting({}, "the model's parameter values to try")
     n_features: (
         PositiveInt | Share | tuple[PositiveInt, PositiveInt] | Literal["best", "one-se"] | None
-    ) = Field(
-        default=None, description="columns to keep: a count, a fraction, a range, best or one-se"
+    ) = setting(
+        None, "columns to keep: a count, a fraction, a range, best or one-se", TRADE, flag="K"
     )
-    tolerance: float | None = Field(
-        default=None, ge=0, description="score to give up for fewer columns"
+    tolerance: float | None = setting(None, "score to give up for fewer columns", TRADE, ge=0)
+    share: Share | None = setting(None, "keep the fewest columns that reach this share", TRADE)
+    criterion: Literal["p-value", "aic", "bic"] = setting("bic", "for method stepwise")
+    max_subsets: PositiveInt = setting(100_000, "limit of method exhaustive")
+    racing: bool = setting(False, "race the candidates of a sequential search")
+    column_groups: dict[str, Names] = setting({}, "columns that stay or go together", COLUMNS)
+    costs: dict[str, Annotated[float, Field(ge=0)]] = setting({}, "cost of each column", COLUMNS)
+    max_cost: float | None = setting(None, "total cost to stay under", ge=0)
+    gap: float | str | None = setting(
+        None, "time left out before test rows, such as 7D", READING, MEASURE, flag="LENGTH"
     )
-    share: Share | None = Field(
-        default=None, description="keep the fewest columns that reach this share"
-    )
-    criterion: Literal["p-value", "aic", "bic"] = Field(
-        default="bic", description="for method stepwise"
-    )
-    max_subsets: PositiveInt = Field(default=100_000, description="limit of method exhaustive")
-    racing: bool = Field(default=False, description="race the candidates of a sequential search")
-    column_groups: dict[str, Names] = Field(
-        default={}, description="columns that stay or go together"
-    )
-    costs: dict[str, Annotated[float, Field(ge=0)]] = Field(
-        default={}, description="cost of each column"
-    )
-    max_cost: float | None = Field(default=None, ge=0, description="total cost to stay under")
-    gap: float | str | None = Field(
-        default=None, description="time left out before test rows, such as 7D"
-    )
-    outer_folds: int | None = Field(default=None, ge=2, description="folds of the nested score")
-    inner_folds: int | None = Field(default=None, ge=2, description="folds inside each search")
+    outer_folds: int | None = setting(None, "folds of the nested score", ge=2)
+    inner_folds: int | None = setting(None, "folds inside each search", ge=2)
+
+    @classmethod
+    def having(cls, *traits: Trait) -> list[str]:
+        """The names of the settings that have any of these traits."""
+        fields = cls.model_fields.items()
+        return [name for name, field in fields if any(one in field.metadata for one in traits)]
+
+    @property
+    def named_columns(self) -> dict[str, list[str]]:
+        """The column names that each setting holds."""
+        named = {key: list(_listed(getattr(self, key) or ())) for key in self.having(COLUMNS)}
+        return named | {"column_groups": list(chain(*self.column_groups.values()))}
 
     @property
     def has_size_rule(self) -> bool:
@@ -198,56 +183,60 @@ class SearchSettings(_Frozen):
 class Settings(SearchSettings):
     """Everything about one run."""
 
-    data: str = Field(min_length=1, description="a file, folder, glob or s3:// URI")
-    target: str = Field(min_length=1, description="the column to predict")
-    name: str | None = Field(
-        default=None, description="the model's name (default: data and target)"
+    data: str = setting(..., "a file, folder, glob or s3:// URI", INCIDENTAL, min_length=1)
+    target: str = setting(..., "the column to predict", READING, TEXT, flag="COL", min_length=1)
+    name: str | None = setting(
+        None, "the model's name (default: data and target)", TEXT, INCIDENTAL, flag="NAME"
     )
-    store: str = Field(default=DEFAULT_STORE, description="a folder or s3:// URI to publish to")
-    group: str | None = Field(
-        default=None, description="rows that share this column stay on one side"
+    store: str = setting(
+        DEFAULT_STORE, "a folder or s3:// URI to publish to", INCIDENTAL, flag="DIR|s3://..."
     )
-    time: str | None = Field(
-        default=None, description="train on the past of this column, test later"
+    group: str | None = setting(
+        None, "rows that share this column stay on one side", READING, COLUMNS, MEASURE, flag="COL"
     )
-    weight: str | None = Field(default=None, description="the column of row weights")
-    key: str | None = Field(
-        default=None, description="the column that identifies a row across runs"
+    time: str | None = setting(
+        None, "train on the past of this column, test later", READING, COLUMNS, MEASURE, flag="COL"
     )
-
-    types: dict[str, Kind] = Field(default={}, description="column types, stated outright")
-    date_formats: dict[str, str] = Field(default={}, description="strptime formats of date columns")
-    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
-    separator: str | None = Field(default=None, description="the field separator of a text file")
-    encoding: str | None = Field(default=None, description="the encoding of a text file")
-    sheet: str | None = Field(default=None, description="the sheet of a workbook")
-
-    suite: str | None = Field(
-        default=None, description="a Great Expectations suite, as a JSON file"
+    weight: str | None = setting(
+        None, "the column of row weights", READING, COLUMNS, MEASURE, flag="COL"
     )
-    min_rows: PositiveInt = Field(default=30, description="fewest rows to train on")
-    min_class_rows: int = Field(
-        default=5, ge=3, description="fewest rows of a class that is learnt"
+    key: str | None = setting(
+        None, "the column that identifies a row across runs", READING, COLUMNS, flag="COL"
     )
 
-    holdout: float = Field(default=0.2, ge=0.05, le=0.5, description="share of rows held out")
-    refit: Literal["train", "all"] = Field(
-        default="all", description="rows the published model learns (default: all)"
+    types: dict[str, Kind] = setting({}, "column types, stated outright", COLUMNS)
+    date_formats: dict[str, str] = setting({}, "strptime formats of date columns", COLUMNS)
+    decimal: Literal[".", ","] | None = setting(None, "the decimal mark", DIALECT, flag="MARK")
+    separator: str | None = setting(
+        None, "the field separator of a text file", DIALECT, flag="CHAR"
     )
-    gate: GateSettings = GateSettings()
-    force: bool = Field(
-        default=False, description="go on although the data disagrees with the live version's"
-    )
-    dry_run: bool = Field(
-        default=False, description="do everything, but write nothing to the store"
-    )
-    trusted_types: Names = Field(default=(), description="more types that a stored model may hold")
+    encoding: str | None = setting(None, "the encoding of a text file", DIALECT, flag="NAME")
+    sheet: str | None = setting(None, "the sheet of a workbook", DIALECT, TEXT, flag="NAME")
 
-    workers: PositiveInt | None = Field(
-        default=None, description="local processes (default: all cores)"
+    suite: str | None = setting(
+        None, "a Great Expectations suite, as a JSON file", READING, INCIDENTAL, flag="FILE"
     )
-    dask: str | None = Field(
-        default=None, description="address of a Dask scheduler to run the jobs on"
+    min_rows: PositiveInt = setting(30, "fewest rows to train on")
+    min_class_rows: int = setting(5, "fewest rows of a class that is learnt", ge=3)
+
+    holdout: float = setting(0.2, "share of rows held out", ge=0.05, le=0.5)
+    refit: Literal["train", "all"] = setting(
+        "all", "rows the published model learns (default: all)", ONE_RUN, flag="{train,all}"
+    )
+    gate: GateSettings = setting(GateSettings(), "what a version must show", ONE_RUN)
+    force: bool = setting(
+        False, "go on although the data disagrees with the live version's", ONE_RUN, flag=""
+    )
+    dry_run: bool = setting(
+        False, "do everything, but write nothing to the store", INCIDENTAL, flag=""
+    )
+    trusted_types: Names = setting((), "more types that a stored model may hold", INCIDENTAL)
+
+    workers: PositiveInt | None = setting(
+        None, "local processes (default: all cores)", INCIDENTAL, flag="N"
+    )
+    dask: str | None = setting(
+        None, "address of a Dask scheduler to run the jobs on", INCIDENTAL, flag="ADDRESS"
     )
 
     @field_validator("estimator", "model", "grid")
@@ -275,14 +264,6 @@ class Settings(SearchSettings):
         """The group, time, weight and key columns that are set."""
         named = {"group": self.group, "time": self.time, "weight": self.weight, "key": self.key}
         return {role: column for role, column in named.items() if column is not None}
-
-    @property
-    def named_columns(self) -> dict[str, list[str]]:
-        """The column names that each setting holds."""
-        named = {role: [name] for role, name in self.roles.items()}
-        for key in ("exclude", "include", "allow", "types", "date_formats", "costs"):
-            named[key] = list(getattr(self, key))
-        return named | {"column_groups": list(chain(*self.column_groups.values()))}
 
     @property
     def model_name(self) -> str:

@@ -1,7 +1,6 @@
 """One part of any format as chunks, without its blank rows and with its partition values."""
 
 import codecs
-import csv
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -33,7 +32,6 @@ _DAMAGE = (
     CalamineError,
     EOFError,
     OSError,
-    csv.Error,
     zipfile.BadZipFile,
     zlib.error,
 )

@@ -1,11 +1,8 @@
 """CSV and its relatives, as chunks of text cells."""
 
-import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,22 +10,14 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from wrapsel.data.reading.cells import Chunk, Request, mask
-from wrapsel.data.reading.header import (
-    HEADER_LINES,
-    SEPARATORS,
-    column_names,
-    find_header,
-    fold,
-    no_header,
-)
-from wrapsel.data.reading.limits import MAX_BYTES, MAX_COLUMNS, MAX_LINE_BYTES, check_limit
+from wrapsel.data.reading.header import column_names, find_header, no_header
+from wrapsel.data.reading.limits import MAX_BYTES, MAX_LINE_BYTES, check_limit
 from wrapsel.data.reading.streams import open_bytes, read_head
+from wrapsel.data.reading.top_rows import top_rows
 from wrapsel.data.sources import Part
 from wrapsel.errors import DataError, SettingsError
 
-# One row of text: a line, or several where a quoted cell holds line ends.
-_RECORD = re.compile(r'(?=.)(?:(?<![^,;\t|\r\n])"[^"]*+"|[^"\r\n]++|")*+(?:\r\n|\r|\n|\Z)', re.S)
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -36,7 +25,6 @@ class _Layout:
     encoding: str
     separator: str
     header_row: int
-    skipped_lines: int
     names: list[str]
     spare_cell: bool
     """Every row but the header ends in a separator."""
@@ -68,47 +56,38 @@ def read_delimited(part: Part, request: Request) -> Iterator[Chunk]:
 
 
 def _find_layout(part: Part, request: Request) -> _Layout:
+    """The separator is the one under which the header has the most cells."""
     head, encoding = read_head(part, request.encoding)
-    lines = [found[0] for found in islice(_RECORD.finditer(head), HEADER_LINES)]
-    if lines:
-        check_limit(len(lines[0]), MAX_LINE_BYTES - 8, "bytes in a row", part.uri)
-    header = find_header(lines, request)
-    if header is None:
-        raise no_header(lines, request, part.uri)
-    separator = request.separator or _sniff(_LINE_END.sub("", lines[header]), request, part.uri)
-    separator = "\t" if separator in ("\\t", "tab") else separator
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise SettingsError(f"The separator must be one plain character, not {separator!r}.")
-    check_limit(lines[header].count(separator), 2 * MAX_COLUMNS, "columns", part.uri)
-    cells = _split(lines[header], separator)
-    below = lines[header + 1 :]
-    first = next((_split(line, separator) for line in below if line.strip(separator + " \r\n")), [])
+    tables = {mark: top_rows(head, mark) for mark in _separators(head, request)}
+    if all(len(rows) == 1 for rows in tables.values()):
+        check_limit(len(head), MAX_LINE_BYTES - 8, "bytes in a row", part.uri)
+    headers = {mark: find_header(rows, request) for mark, rows in tables.items()}
+    found = [(mark, at) for mark, at in headers.items() if at is not None]
+    if not found:
+        rows = max(tables.values(), key=lambda rows: max(map(len, rows), default=0))
+        raise no_header(rows, request, part.uri)
+    separator, header = max(found, key=lambda pair: len(tables[pair[0]][pair[1]]))
+    cells, *below = tables[separator][header:]
+    first = next((row for row in below if "".join(row).strip()), [])
     if len(cells) == len(first) + 1 and not cells[-1].strip():
         cells.pop()
     return _Layout(
         encoding=encoding,
         separator=separator,
         header_row=header + 1,
-        skipped_lines=len(_LINE_END.findall("".join(lines[: header + 1]))),
         names=column_names(cells, request, part.uri),
         spare_cell=len(first) == len(cells) + 1 and not first[-1].strip(),
         has_rows=bool(below),
     )
 
 
-def _sniff(header: str, request: Request, source: str) -> str:
-    if fold(header.strip('" ')) in map(fold, request.names):
-        return ","  # one column, so there is nothing to separate
-    sniffer = csv.Sniffer()
-    sniffer.preferred = []  # the commonest wins, since a name may hold a comma
-    try:
-        return sniffer.sniff(header, SEPARATORS).delimiter
-    except csv.Error:
-        raise DataError(f"The separator of {source} is not clear. Set `separator`.") from None
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader(io.StringIO(line, ""), delimiter=separator, skipinitialspace=True), [])
+def _separators(head: str, request: Request) -> list[str]:
+    if not request.separator:
+        return [mark for mark in _SEPARATORS if mark == "," or mark in head]
+    separator = "\t" if request.separator in ("\\t", "tab") else request.separator
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise SettingsError(f"The separator must be one plain character, not {separator!r}.")
+    return [separator]
 
 
 class _OddRows:
@@ -121,7 +100,7 @@ class _OddRows:
 
     def __call__(self, row: arrow_csv.InvalidRow) -> str:
         layout = self._layout
-        position = row.number - layout.skipped_lines - 1
+        position = row.number - layout.header_row - 1
         if not row.text.strip(layout.separator + ' \t"\x1a'):
             self._rows_before_skip.append(position - len(self._rows_before_skip))
             return "skip"
@@ -154,7 +133,7 @@ def _parse(
         stream,
         arrow_csv.ReadOptions(
             column_names=names,
-            skip_rows=layout.skipped_lines,
+            skip_rows_after_names=layout.header_row,
             encoding=layout.encoding,
             # Each block has a cost for every column, so wide files take large blocks.
             block_size=min(max(MAX_LINE_BYTES, 2048 * len(names)), 64 << 20),

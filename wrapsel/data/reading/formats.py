@@ -161,9 +161,9 @@ def _find_sheet(book: CalamineWorkbook, request: Request, source: str) -> tuple[
     for name in book.sheet_names if request.sheet is None else [request.sheet]:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows = sheet.to_python(skip_empty_area=False)
-        lines = ["\t".join(map(_cell_text, row)) for row in rows[:HEADER_LINES]]
-        seen += lines[:5]
-        if (header := find_header(lines, request)) is not None:
+        top = [list(map(_cell_text, row)) for row in rows[:HEADER_LINES]]
+        seen += top[:5]
+        if (header := find_header(top, request)) is not None:
             found[name] = (rows, header, len(rows[header]))
     if not found:
         raise no_header(seen, request, source)

@@ -8,10 +8,10 @@ from wrapsel.data.reading.cells import Request
 from wrapsel.data.reading.limits import MAX_COLUMNS, check_limit
 from wrapsel.errors import DataError, SettingsError, WrapselError, suggest
 
-SEPARATORS = ",;\t|"
 HEADER_LINES = 100
 UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _ANCHORS = 20
+Rows = Sequence[Sequence[str]]
 
 
 def fold(name: str) -> str:
@@ -19,31 +19,29 @@ def fold(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def find_header(lines: Sequence[str], request: Request) -> int | None:
-    """The first full line that holds the most of the requested names."""
-    names = [set(_words(name, request)) for name in request.names[:_ANCHORS]]
-    pieces = {piece for name in names for word in name for piece in word.split()[:1]}
+def find_header(rows: Rows, request: Request) -> int | None:
+    """The first full row that holds the most of the requested names."""
+    names = {fold(name) for name in request.names[:_ANCHORS]}
+    pieces = {piece for name in names for piece in name.split()[:1]}
     found = {}
-    for number, line in enumerate(lines):
-        folded = line.casefold()
-        if any(piece in folded for piece in pieces):
-            words = _words(line, request)
-            if hits := sum(map(set(words).issuperset, names)):
-                found[number] = (hits, len(words))
+    for number, row in enumerate(rows):
+        text = "".join(row).casefold()
+        if any(piece in text for piece in pieces) and (hits := names.intersection(map(fold, row))):
+            found[number] = (len(hits), len(_filled(row)))
     if not found:
         return None
     # A title may hold the name as well, but it fills few cells.
     most, widest = max(found.values())
-    header = next(n for n, (hits, width) in found.items() if hits == most and 2 * width > widest)
-    return None if _is_data_row(lines, header, request) else header
+    header = next(n for n, (count, width) in found.items() if count == most and 2 * width > widest)
+    return None if _is_data_row(rows, header) else header
 
 
-def no_header(lines: Sequence[str], request: Request, source: str) -> WrapselError:
-    """The error for a file in which no line holds the requested names."""
-    filled = [line for line in lines if line.strip(SEPARATORS + " \r\n")][:10]
+def no_header(rows: Rows, request: Request, source: str) -> WrapselError:
+    """The error for a file in which no row holds the requested names."""
+    filled = [cells for row in rows if (cells := _filled(row))][:10]
     if not filled:
         return DataError(f"{source} is empty. Check the job that writes it.")
-    known = [cell for line in filled for cell in _cells(line, request)]
+    known = [cell for cells in filled for cell in cells]
     return missing_columns(request.names, known, request, source)
 
 
@@ -91,19 +89,12 @@ def match_names(known: Sequence[str], request: Request, source: str) -> dict[str
     return matched
 
 
-def _cells(line: str, request: Request) -> list[str]:
-    pieces = re.split(f"[{re.escape(SEPARATORS + (request.separator or ''))}]", line)
-    return [cell for piece in pieces if (cell := piece.replace('"', "").strip())]
+def _filled(row: Sequence[str]) -> list[str]:
+    return [text for cell in row if (text := cell.strip())]
 
 
-def _words(line: str, request: Request) -> list[str]:
-    return [fold(cell) for cell in _cells(line, request)]
-
-
-def _is_data_row(lines: Sequence[str], number: int, request: Request) -> bool:
-    """Whether the name was found as a value: among numbers, under a line as full as its own."""
-    if number == 0:
-        return False
-    cells = _cells(lines[number], request)
-    has_numbers = any(re.fullmatch(r"-?[\d.]+", cell) for cell in cells)
-    return has_numbers and len(_cells(lines[number - 1], request)) >= len(cells) > 2
+def _is_data_row(rows: Rows, number: int) -> bool:
+    """Whether the name was found as a value: among numbers, under a row as full as its own."""
+    cells = _filled(rows[number])
+    has_numbers = number > 0 and any(re.fullmatch(r"-?[\d.,]+", cell) for cell in cells)
+    return has_numbers and len(_filled(rows[number - 1])) >= len(cells) > 2

@@ -4,7 +4,6 @@ import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import inf
 from typing import Any
 
 from charset_normalizer import from_bytes
@@ -13,7 +12,7 @@ from wrapsel.data.reading.limits import MAX_BYTES, MAX_LINE_BYTES, check_expansi
 from wrapsel.data.sources import Part
 from wrapsel.errors import DataError
 
-# In order of preference. Other code pages cannot be told from cp1252 by a few accented words.
+# Other code pages cannot be told from cp1252 by a few accented words.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -49,8 +48,11 @@ def read_head(part: Part, encoding: str | None) -> tuple[str, str]:
     if len(head) == MAX_LINE_BYTES:  # end on a whole character
         head = head[: next((at for at in range(len(head) - 4, 0, -4) if head[at] < 0x80), None)]
     if encoding is None:
-        fits = from_bytes(head, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
-        if not fits:
+        # With no sample to judge by, the first that fits is taken. Judged, `€5` can be misread.
+        found = from_bytes(
+            head, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if found is None:
             raise DataError(f"{part.uri} is not text in a known encoding. Set `encoding`.")
-        encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index)
+        encoding = found.encoding
     return head.decode(encoding).removeprefix("\ufeff"), encoding

@@ -15,12 +15,11 @@ from wrapsel.records.objective import IntArray
 from wrapsel.release.gate.candidate import Candidate
 from wrapsel.release.rival import Rival
 from wrapsel.run.significance import Tested
+from wrapsel.settings import Settings, Trait
 from wrapsel.settings.secrets import masked
 
 _DEFAULT_MARGIN = 0.01
 _ENOUGH_JUDGES = 200
-# Scores that were measured under other values of these say nothing of each other.
-_MEASURED_BY = ("group", "time", "gap", "weight", "positive")
 
 
 class Contests:
@@ -92,7 +91,7 @@ class Contests:
         training, selection = self._training, self._candidate.selection
         settings, division = training.settings.model_dump(mode="json"), training.division
         if rival.metric != self._metric.name or any(
-            rival.settings.get(key) != settings[key] for key in _MEASURED_BY
+            rival.settings.get(key) != settings[key] for key in Settings.having(Trait.MEASURE)
         ):
             return []
         ours = _pooled(selection.nested, self._candidate.estimate, training.settings.holdout)

@@ -14,7 +14,6 @@ from wrapsel.run.cross_validator import (
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.searching import Found, search
 from wrapsel.run.study import Study, is_late
-from wrapsel.settings import Method
 
 _MOST_VERIFIED = 16
 
@@ -26,7 +25,7 @@ class WrapperJob(Job[Curve]):
     stage = "select"
     result_type = Curve
 
-    method: Method
+    method: str
     estimator: ModelSummary
     model: ModelSummary
     features: tuple[int, ...]

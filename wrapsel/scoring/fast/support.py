@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from wrapsel.models.sklearn_private import check_parameters
+
 
 class Unsupported(Exception):
     """The message is the reason that the refit scorer runs."""
@@ -19,7 +21,7 @@ def require_parameters(estimator: Any, free: str, **fixed: tuple[Any, ...]) -> N
     """
     kind = type(estimator).__name__
     try:
-        estimator._validate_params()
+        check_parameters(estimator)
     except ValueError as error:
         raise Unsupported(str(error)) from error
     for name, value in estimator.get_params(deep=False).items():
