@@ -1,4 +1,4 @@
-"""The flow's sequence up to the choice, without Prefect or a store, for benchmarks that need many runs."""
+"""The flow's sequence up to the choice, for benchmarks that need many runs."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,5 +1,8 @@
 import io
+import subprocess
+import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from wrapsel.data.reading.reader import read_table
-from wrapsel.features.encoding import encode, outcome_matrix
-from wrapsel.features.levels import training_levels
+from wrapsel.features.encoding import encode, level_matrix, outcome_matrix
 from wrapsel.features.pipeline import fit_pipeline
 from wrapsel.registry.trust import dump_skops, load_skops
 from wrapsel.release.prediction import predictions
@@ -73,15 +75,25 @@ def test_the_pipeline_has_the_three_steps_and_needs_only_its_columns(tmp_path):
     assert len(pipeline[:-1].get_feature_names_out()) == 3
 
 
-def test_the_search_encodes_as_the_published_pipeline_does(tmp_path):
-    pipeline, table, _ = fitted(tmp_path, True, size=["1.5", "", "4"], kind=["a", "b", "NA"])
-    levels = training_levels(table.frame["kind"]).cat
-    values = np.column_stack([table.frame["size"], levels.codes])
+@ENCODINGS
+def test_the_search_encodes_as_the_published_pipeline_does(tmp_path, one_hot):
+    pipeline, table, _ = fitted(tmp_path, one_hot, kind=["a", "b", "NA"], size=["1.5", "", "4"])
     outcome = outcome_matrix(table.target.to_numpy(), False)
-    matrix, places = encode(values, np.array([0, 3]), np.arange(400), outcome, one_hot=True)
-    published = pipeline[:-1].transform(table.frame)
-    np.testing.assert_allclose(matrix, published, atol=1e-12)
-    assert [place.tolist() for place in places] == [[0, 1], [2, 3, 4]]
+    matrix, places = encode(*level_matrix(table.frame), outcome, one_hot)
+    np.testing.assert_allclose(matrix, pipeline[:-1].transform(table.frame), atol=1e-12)
+    assert [place.tolist() for place in places] == [[2, 3, 4] if one_hot else [2], [0, 1]]
+
+
+@pytest.mark.parametrize("texts", [["a", "b"], ["NA", "None", "EU"]])
+def test_the_stored_pipeline_loads_without_wrapsel(tmp_path, texts):
+    pipeline, table, _ = fitted(tmp_path, True, kind=texts, size=["1.5", "?", "4"])
+    joblib.dump((pipeline, table.frame[:5].astype({"kind": object})), tmp_path / "model.joblib")
+    script = (
+        "import sys, joblib; sys.modules['wrapsel'] = None\n"
+        "model, rows = joblib.load('model.joblib'); print(*model.predict(rows))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
+    assert list(map(float, printed)) == pytest.approx(pipeline.predict(table.frame[:5]))
 
 
 def test_many_levels_do_not_widen_the_model_without_bound(tmp_path):

@@ -5,8 +5,10 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from wrapsel.models.families import FAMILIES, Shape, build, classify
+from wrapsel.models.families import build, classify
+from wrapsel.models.family import Shape
 from wrapsel.records.manifest import ModelSummary
+from wrapsel.settings.catalogue import FAMILIES
 
 X, Y = load_wine(return_X_y=True)
 

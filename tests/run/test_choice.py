@@ -6,10 +6,11 @@ import pytest
 from tests.run.scripted import curve, study_of
 from wrapsel.errors import SettingsError
 from wrapsel.run.choice import winner
+from wrapsel.search.margin import Margin
 
 
 def chosen(*curves, null=0.5, **study):
-    choice = winner(study_of(**study), curves, null, ())
+    choice = winner(study_of(**study), curves, Margin(null, 0 if "metric" in study else 1))
     return choice.point.size, choice.model.name
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests.tables import customers, selected
 from wrapsel.errors import SettingsError
 from wrapsel.release.publishing import fit_final
-from wrapsel.run.searching import search
+from wrapsel.run.cross_validator import CrossValidator
 
 REAL = {"income", "age", "plan"}
 METHODS = [
@@ -198,11 +198,12 @@ def test_the_backward_search_of_a_long_table_takes_a_sample_with_the_rare_class(
 ):
     searched = []
 
-    def spy(study, folds, *arguments):
-        searched.append(study.y[np.concatenate(folds[0])])
-        return search(study, folds, *arguments)
+    def spy(study, folds, orders, *arguments):
+        if len(orders) == 1:
+            searched.append(study.y[np.concatenate(folds[0])])
+        return CrossValidator(study, folds, orders, *arguments)
 
-    monkeypatch.setattr("wrapsel.run.jobs.search.search", spy)
+    monkeypatch.setattr("wrapsel.run.jobs.search.CrossValidator", spy)
     frame = customers(9000)
     frame = frame[(frame["churn"] == "no") | (frame.index < 900)]
     _, selection = selected(frame, tmp_path, nested=False, model="knn")

@@ -8,22 +8,23 @@ from tests.run.scripted import LINEAR, study_of
 from wrapsel.records.selection import Choice, Point
 from wrapsel.run.jobs.steady import SteadyJob
 from wrapsel.run.study import FINAL
+from wrapsel.search.margin import Margin
 
 
 @pytest.fixture
 def kept(monkeypatch):
-    def run(live, fresh, worth, sizes=(1, 20)):
+    def run(live, fresh, worth, **settings):
         """`worth` maps a set of interchangeable columns to what any of them adds to the score."""
 
         def score(_, subset):
             return 0.5 + sum(gain for columns, gain in worth.items() if set(columns) & set(subset))
 
-        monkeypatch.setattr(
-            "wrapsel.run.jobs.steady.Bench", lambda *_: SimpleNamespace(score=score)
-        )
+        fold = SimpleNamespace(score=score)
+        monkeypatch.setattr("wrapsel.run.jobs.steady.EncodedFold", lambda *_: fold)
         point = Point(size=len(fresh), scores=[score(None, fresh)] * 3, subset=fresh)
-        job = SteadyJob(FINAL, Choice(route="filters", model=LINEAR, point=point), live, 1, sizes)
-        return set(job(study_of()).point.subset)
+        choice = Choice(route="filters", model=LINEAR, point=point)
+        job = SteadyJob(FINAL, choice, live, Margin(baseline=0.5, perfect=1))
+        return set(job(study_of(**settings)).point.subset)
 
     return run
 
@@ -51,4 +52,4 @@ def test_live_columns_that_no_longer_help_give_way(kept):
 
 
 def test_they_give_way_to_the_size_settings(kept):
-    assert kept((0, 1), (0, 2, 3), {(0,): 0.2, (1, 2): 0.1}, sizes=(3, 3)) == {0, 2, 3}
+    assert kept((0, 1), (0, 2, 3), {(0,): 0.2, (1, 2): 0.1}, n_features=3) == {0, 2, 3}

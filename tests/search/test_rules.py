@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from wrapsel.errors import DataError
-from wrapsel.search.sizing import choose_size, size_bounds, standard_error
+from wrapsel.search.margin import standard_error
+from wrapsel.search.sizing import choose_size, size_bounds
 from wrapsel.search.stability import stability_index
 from wrapsel.search.ties import beats, best, best_first, weakest_first
 

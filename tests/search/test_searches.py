@@ -1,12 +1,17 @@
 """Searches over scripted scores."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from wrapsel.search.elimination import Path, schedule
+from wrapsel.records.objective import Fold
+from wrapsel.search.elimination import schedule
 from wrapsel.search.exhaustive import count_subsets, exhaustive_search
 from wrapsel.search.genetic import Breeding, genetic_search
-from wrapsel.search.racing import Racer
+from wrapsel.search.margin import Margin
+from wrapsel.search.method import Search
+from wrapsel.search.recursive import rfe_search, rfecv_search
 from wrapsel.search.sequential import planned_evaluations, sequential_search
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
@@ -15,7 +20,8 @@ from wrapsel.search.tracker import Tracker
 class Scripted:
     """Each feature adds its worth. `bonus` is earned by a set of features together."""
 
-    n_folds = 5
+    n_folds, name, remembers_fits = 5, "refit", False
+    problem = SimpleNamespace(folds=[Fold(np.arange(1600), None)])
 
     def __init__(self, worth, together=(), bonus=0.0):
         self.worth, self.together, self.bonus = np.asarray(worth), set(together), bonus
@@ -32,23 +38,20 @@ class Scripted:
         return self.worth[list(subset)]
 
 
-def breeding(generations):
-    return Breeding(20, generations, 0.9, 1.5, 3, 0.0, None)
+def search_of(objective, space, seed=0):
+    return Search(objective, Tracker(objective), space, seed)
 
 
 def race(objective, size, forward=True):
-    tracker, n = Tracker(objective), len(objective.worth)
-    racer = Racer(tracker, objective.importance, n, 1600, forward)
-    return (
-        sequential_search(tracker, Space(n, size, size), forward, judge=racer).by_size[size].subset
-    )
+    search = search_of(objective, Space(len(objective.worth), size, size))
+    return sequential_search(search, forward, racing=True).by_size[size].subset
 
 
 @pytest.mark.parametrize("forward", [True, False])
 def test_a_sequential_search_scores_what_it_planned(forward):
-    tracker, space = Tracker(Scripted(np.arange(9))), Space(9, 4, 4, required=(0,))
-    assert sequential_search(tracker, space, forward).by_size[4].subset == (0, 6, 7, 8)
-    assert tracker.n_evaluations == planned_evaluations(space, forward)
+    search = search_of(Scripted(np.arange(9)), Space(9, 4, 4, required=(0,)))
+    assert sequential_search(search, forward).by_size[4].subset == (0, 6, 7, 8)
+    assert search.tracker.n_evaluations == planned_evaluations(search.space, forward)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -71,8 +74,8 @@ def test_genetic_and_exhaustive_search_score_only_allowed_subsets_and_each_once(
     worth = random.normal(size=10)
     bred, listed = Scripted(worth), Scripted(worth)
     archives = (
-        genetic_search(Tracker(bred), space, breeding(30), random),
-        exhaustive_search(Tracker(listed), space),
+        genetic_search(search_of(bred, space, seed), Breeding(20, 30)),
+        exhaustive_search(search_of(listed, space), max_subsets=1000),
     )
     assert len(set(bred.asked)) == len(bred.asked)
     assert set(bred.asked) <= set(listed.asked)
@@ -85,19 +88,23 @@ def test_genetic_and_exhaustive_search_score_only_allowed_subsets_and_each_once(
 def test_a_size_penalty_prunes_features_that_earn_less():
     objective = Scripted(np.r_[np.ones(3), np.full(17, 0.01)])
     settings = Breeding(20, 99, 0.9, 1.5, 3, size_penalty=0.1, patience=8)
-    archive = genetic_search(
-        Tracker(objective), Space(20, 1, 20), settings, np.random.default_rng(0)
-    )
+    archive = genetic_search(search_of(objective, Space(20, 1, 20)), settings)
     assert archive.steps[-1].subset == (0, 1, 2)
     assert len(archive.steps) < 99
 
 
 def test_elimination_follows_any_schedule_and_spares_required_features():
-    importance = Scripted([0, 5, 1, 4, 2, 3]).importance
-    path = Path([tuple(range(6))], required=(0,))
-    for size in (3, 2):
-        path.shrink(size, importance(path.subsets[-1], None))
-    assert path.subsets == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
+    search = search_of(Scripted([0, 5, 1, 4, 2, 3]), Space(6, 2, 2, required=(0,)))
+    subsets = [step.subset for step in rfe_search(search, step=3).steps]
+    assert subsets == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
+
+
+def test_the_folds_stop_eliminating_once_the_scores_are_hopeless():
+    objective = Scripted([0, 0, 0.1, 0.1, 0.1, 0.1])
+    is_hopeless = Margin(baseline=0, perfect=1).is_hopeless
+    archive = rfecv_search(search_of(objective, Space(6, 1, 6)), 1, is_hopeless)
+    assert [len(subset) for subset in archive.fold_paths[0]] == [6, 5, 4, 3, 2]
+    assert np.isnan(archive.by_size[1].mean)
 
 
 @pytest.mark.parametrize(("n", "smallest"), [(1, 1), (2, 1), (100, 1), (100, 30), (20_000, 5)])

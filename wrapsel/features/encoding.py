@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from wrapsel.data.matrix import as_numbers, is_categorical
+from wrapsel.features.levels import training_levels
 from wrapsel.records.objective import FloatArray, IntArray
 
 # Rarer levels are treated as unseen ones, which bounds the width and the memory.
@@ -27,6 +30,16 @@ class LevelCodes:
     unseen: float
     known: int
     """The levels with a code of their own are numbered from 0 to `known` - 1."""
+
+
+def level_matrix(frame: pd.DataFrame) -> tuple[FloatArray, IntArray]:
+    """With each category numbered among the levels that a model learns, and their counts."""
+    values = np.ascontiguousarray(as_numbers(frame))
+    n_levels = np.zeros(frame.shape[1], dtype=np.intp)
+    for at in np.flatnonzero(is_categorical(frame)):
+        levels = training_levels(frame.iloc[:, at]).cat
+        values[:, at], n_levels[at] = levels.codes, len(levels.categories)
+    return values, n_levels
 
 
 def numeric_steps() -> list[tuple[str, object]]:
@@ -58,19 +71,18 @@ def outcome_matrix(y: FloatArray | IntArray, classification: bool) -> FloatArray
 
 
 def encode(
-    values: FloatArray,
-    n_levels: IntArray,
-    train: IntArray,
-    outcome: FloatArray,
-    one_hot: bool,
-    standardise: bool = True,
+    values: FloatArray, n_levels: IntArray, outcome: FloatArray, one_hot: bool
 ) -> tuple[FloatArray, list[IntArray]]:
-    """Encode every row by what the `train` rows show. Gives each column's place in the matrix.
+    """Encode every row by what the first rows show, those that have an `outcome`.
 
-    `n_levels` is 0 for a numeric column. Without `standardise`, missing numbers stay missing.
+    `n_levels` is 0 for a numeric column. Also gives each column's places in the matrix.
     """
-    numeric = np.flatnonzero(n_levels == 0)
-    parts, owners = _numeric_parts(values[:, numeric], numeric, train, standardise)
+    numeric, train = np.flatnonzero(n_levels == 0), slice(len(outcome))
+    parts, owners = [], [numeric]
+    if len(numeric):
+        numbers = values[:, numeric]
+        parts.append(Pipeline(numeric_steps()).fit(numbers[train]).transform(numbers))
+        owners.append(numeric[np.isnan(numbers[train]).any(axis=0)])
     for column in np.flatnonzero(n_levels):
         levels = values[:, column].astype(np.intp)
         learnt = level_codes(levels[train], n_levels[column], outcome, one_hot)
@@ -78,18 +90,6 @@ def encode(
         parts.append(coded == np.arange(learnt.known) if one_hot else coded)
         owners.append(np.full(parts[-1].shape[1], column))
     return np.hstack(parts, dtype=np.float64), _places(owners, values.shape[1])
-
-
-def _numeric_parts(
-    values: FloatArray, columns: IntArray, train: IntArray, standardise: bool
-) -> tuple[list[np.ndarray], list[IntArray]]:
-    missing = np.isnan(values)
-    flagged = missing[train].any(axis=0)
-    if standardise and len(columns):
-        matrix = Pipeline(numeric_steps()).fit(values[train]).transform(values)
-    else:
-        matrix = np.hstack([values, missing[:, flagged]])
-    return [matrix], [columns, columns[flagged]]
 
 
 def _level_effects(levels: IntArray, counts: IntArray, outcome: FloatArray) -> FloatArray:

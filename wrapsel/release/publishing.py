@@ -11,7 +11,7 @@ from wrapsel.data.checks.drift import profile_table
 from wrapsel.data.table import Table
 from wrapsel.data.wild import clipped
 from wrapsel.features.levels import MISSING
-from wrapsel.models.families import FAMILIES
+from wrapsel.models.tuning import as_published
 from wrapsel.records.manifest import Manifest, ModelSummary, Source, SplitSummary
 from wrapsel.records.store import Publication
 from wrapsel.registry.publishing import same_run_reason
@@ -27,10 +27,10 @@ from wrapsel.release.provenance import libraries, run_key
 from wrapsel.release.rival import DETAILS_FILE
 from wrapsel.release.training import Training
 from wrapsel.report.page import render_report
-from wrapsel.run.jobs.assess import as_published
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import Tested, mean_estimate
 from wrapsel.settings import Settings
+from wrapsel.settings.catalogue import FAMILIES
 
 _PROBE_ROWS = 24
 _TRIAL_ROWS = 200

@@ -29,7 +29,7 @@ class Retraining:
     runner: AbstractContextManager[Runner] = field(
         default_factory=lambda: nullcontext(in_this_thread)
     )
-    """Entered before the table is read, so that workers start meanwhile, and left after the search."""
+    """Open from before the read, so that workers start meanwhile, until the search ends."""
     call: Callable[..., Any] = operator.call
     """Runs one step with its arguments."""
     nested: bool = True

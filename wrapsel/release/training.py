@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from wrapsel.data.table import Table
 from wrapsel.data.wild import clipped
 from wrapsel.errors import RefusedError, ResourceError, SettingsError, out_of_memory
 from wrapsel.features.pipeline import fit_pipeline, pipeline_input
-from wrapsel.models.families import FAMILIES, Shape, build, uses_one_hot
+from wrapsel.models.families import build, family_of
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import IntArray
 from wrapsel.records.schema import Column, Label
@@ -28,6 +28,7 @@ from wrapsel.run.significance import Tested, featureless
 from wrapsel.run.stoppable import in_thread, needs_process, patience, result_of, start_processes
 from wrapsel.run.study import Study
 from wrapsel.settings import Settings
+from wrapsel.settings.catalogue import FAMILIES
 from wrapsel.settings.secrets import concealed, secrets_of
 
 _SEARCHED_COLUMNS = 100
@@ -55,10 +56,8 @@ class Training:
     ) -> Pipeline:
         """A `portable` pipeline also reads the file's own spellings, which makes it slower."""
         table, study, settings = self.table, self.study, self.settings
-        smallest = study.shape(np.arange(len(study.y))).smallest_class
-        estimator = build(
-            model, Shape(study.task, len(rows), study.seed("model"), smallest, len(columns))
-        )
+        shape = study.shape(np.arange(len(study.y)), study.seed("model"), len(columns))
+        estimator = build(model, replace(shape, rows=len(rows)))
         stated = {name: table.schema.columns[name] for name in columns}
         if not portable:
             stated = {name: Column(kind=column.kind) for name, column in stated.items()}
@@ -66,7 +65,9 @@ class Training:
         if not self.labels:
             target = pd.Series(tame_target(table, rows, [], settings))
         frame, weights = table.frame[list(columns)].iloc[rows], weights_of(table, self.roles, rows)
-        work = partial(fit_pipeline, frame, target, estimator, uses_one_hot(model), stated, weights)
+        work = partial(
+            fit_pipeline, frame, target, estimator, family_of(model).one_hot, stated, weights
+        )
         # Of other estimators it is not known that threads leave their result the same.
         threads = (settings.workers or -1) if model.name in FAMILIES else 1
         seconds = patience(settings)

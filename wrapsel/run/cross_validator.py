@@ -1,140 +1,170 @@
-"""Fits models on one split of a study, with the encoding learnt from its training rows."""
+"""A study as the objective of a search. Each fold learns the encoding from its training rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from wrapsel.features.encoding import encode, numeric_steps, outcome_matrix
+from wrapsel.features.encoding import encode, outcome_matrix
 from wrapsel.models.extra_trees import quickened
-from wrapsel.models.families import Shape, build, uses_one_hot
-from wrapsel.models.sklearn_private import split_gains
+from wrapsel.models.families import build, family_of
 from wrapsel.records.manifest import ModelSummary
-from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
+from wrapsel.records.objective import Batch, FloatArray, Fold, IntArray, Subset
 from wrapsel.run.study import Study
 from wrapsel.scoring.choose import choose_scorer
 from wrapsel.scoring.metric import Predictions
 from wrapsel.scoring.problem import Problem, Scorer
 
-NO_ROWS = np.empty(0, dtype=np.intp)
 
-
-class Bench:
-    """Scores and ranks subsets of `features`. The split may have no test rows."""
+class EncodedFold:
+    """One split and some features, which its scorers number in the order given."""
 
     def __init__(self, study: Study, split: Fold, features: Sequence[int], seed: int) -> None:
-        self._study = study
-        self._split = split
-        self._seed = seed
-        self._position = {feature: at for at, feature in enumerate(sorted(set(features)))}
-        self._encoded: dict[bool, tuple[FloatArray, list[IntArray]]] = {}
-        self._scorers: dict[str, Scorer] = {}
+        self.features = tuple(features)
+        self.scorers: dict[str, Scorer] = {}
+        self._study, self._split = study, split
+        self._rows = np.concatenate(split)
+        self._shape = study.shape(split.train, seed)
+        self._matrices: dict[bool, tuple[FloatArray, list[IntArray]]] = {}
+
+    def score(self, model: ModelSummary, features: Sequence[int] | None = None) -> float:
+        """By the study's feature numbers; by default on all of this fold's."""
+        wanted = set(self.features if features is None else features)
+        subset = tuple(at for at, feature in enumerate(self.features) if feature in wanted)
+        return float(self.scorer(model, len(subset)).score([subset], folds=[0])[0, 0])
+
+    def predict(self, model: ModelSummary) -> Predictions:
+        """The test rows' predictions, from all of the features."""
+        study, train, matrix = self._study, self._split.train, self._encoded(model)[0]
+        options = {} if study.weights is None else {"sample_weight": study.weights[train]}
+        fitted = self._estimator(model, len(self.features), probabilities=True)
+        fitted.fit(matrix[: len(train)], study.y[train], **options)
+        return study.metric.predict(fitted, matrix[len(train) :])
+
+    def scorer(self, model: ModelSummary, size: int) -> Scorer:
+        """`size` matters only to a family whose arguments follow the number of features."""
+        family, study = family_of(model), self._study
+        key = repr(
+            (model.name, family.arguments(model.params, replace(self._shape, features=size)))
+        )
+        if key not in self.scorers:
+            matrix, blocks = self._encoded(model)
+            # Calibration triples the cost of a fit, so it is done only if the metric needs it.
+            probabilities = study.metric.needs_probabilities or not isinstance(self._scoring, str)
+            problem = Problem(
+                self._estimator(model, size, probabilities),
+                matrix,
+                study.y[self._rows],
+                [Fold(*np.split(np.arange(len(self._rows)), [len(self._split.train)]))],
+                blocks,
+                self._scoring,
+                study.weights_of(self._rows),
+                importance_getter=family.importance,
+                variances=matrix[: len(self._split.train)].var(axis=0),
+                split_again=self._split_again,
+            )
+            self.scorers[key] = choose_scorer(problem)
+        return self.scorers[key]
+
+    @cached_property
+    def _scoring(self) -> Any:
+        """The metric's name, which the fast scorers know, unless a side lacks a class."""
+        metric, y = self._study.metric, self._study.y
+        counts = (len(np.unique(y[rows])) for rows in self._split if len(rows))
+        complete = metric.n_classes < 3 or all(count == metric.n_classes for count in counts)
+        return metric.name if complete else metric
+
+    def _split_again(self, rows: IntArray) -> Fold:
+        train, test = self._study.rule.take(self._rows[rows]).folds(4, self._shape.seed)[-1]
+        return Fold(rows[train], rows[test])
+
+    def _estimator(self, model: ModelSummary, size: int, probabilities: bool) -> Any:
+        shape = replace(self._shape, features=size)
+        return quickened(build(model, shape, probabilities), shape.rows, shape.classes)
+
+    def _encoded(self, model: ModelSummary) -> tuple[FloatArray, list[IntArray]]:
+        """The training rows and then the test rows, and each feature's columns among them."""
+        study, train, one_hot = self._study, self._split.train, family_of(model).one_hot
+        if one_hot not in self._matrices:
+            # In the table's order, as the published pipeline has them.
+            columns = np.sort(study.columns_of(self.features))
+            values = study.values[np.ix_(self._rows, columns)]
+            outcome = outcome_matrix(study.y[train], study.task == "classification")
+            matrix, places = encode(values, study.n_levels[columns], outcome, one_hot)
+            place = dict(zip(columns, places, strict=True))
+            members = ([place[at] for at in study.features[one].columns] for one in self.features)
+            self._matrices[one_hot] = matrix, [np.sort(np.concatenate(each)) for each in members]
+        return self._matrices[one_hot]
+
+
+class CrossValidator:
+    """A `Scorer` whose feature i is each fold's own i-th best, so ties go to the better one.
+
+    `orders` holds one order for every fold and one for all rows, or a single one for them all.
+    `ranker` gives the importances in the model's place.
+    """
+
+    remembers_fits = False
+
+    def __init__(
+        self,
+        study: Study,
+        folds: Sequence[Fold],
+        orders: Sequence[Sequence[int]],
+        model: ModelSummary,
+        seed: int,
+        ranker: ModelSummary | None = None,
+    ) -> None:
+        rows = np.unique(np.concatenate([side for fold in folds for side in fold]))
+        splits = [*folds, Fold(rows, rows[:0])]
+        each = orders if len(orders) > 1 else [orders[0]] * len(splits)
+        self.n_folds, self.n_features = len(folds), len(orders[-1])
+        self._model, self._ranker = model, ranker or model
+        self._folds = [
+            EncodedFold(study, split, order[: self.n_features], seed)
+            for split, order in zip(splits, each, strict=True)
+        ]
 
     @property
-    def error(self) -> str:
-        """The cause of the first failed fit, if there was one."""
-        errors = (scorer.first_error for scorer in self._scorers.values())
-        return next((f"{type(error).__name__}: {error}" for error in errors if error), "")
+    def name(self) -> str:
+        return self._folds[0].scorer(self._model, self.n_features).name
 
-    def score(self, model: ModelSummary, subset: Sequence[int]) -> float:
-        return float(self._scorer(model, len(subset)).score([self._local(subset)], folds=[0])[0, 0])
+    @property
+    def reason(self) -> str:
+        return self._folds[0].scorer(self._model, self.n_features).reason
 
-    def rank(self, model: ModelSummary, subset: Sequence[int]) -> list[int]:
-        """The subset, most important first. Ties keep their order."""
-        weight = np.nan_to_num(self._scorer(model, len(subset)).importance(self._local(subset), 0))
-        by_feature = dict(zip(sorted(subset), weight, strict=True))
-        return sorted(subset, key=lambda feature: -by_feature[feature])
+    @property
+    def problem(self) -> Problem:
+        return self._folds[-1].scorer(self._model, self.n_features).problem
 
-    def predict(self, model: ModelSummary, subset: Sequence[int]) -> Predictions:
-        """The test rows' predictions."""
-        study, (train, _) = self._study, self._split
-        matrix, blocks = self._matrix(model)
-        chosen = matrix[:, np.concatenate([blocks[at] for at in self._local(subset)])]
-        options = {} if study.weights is None else {"sample_weight": study.weights[train]}
-        shape = study.shape(train, self._seed, len(subset))
-        fitted = estimator_for(study, model, shape, study.metric)
-        fitted.fit(chosen[: len(train)], study.y[train], **options)
-        return study.metric.predict(fitted, chosen[len(train) :])
+    @property
+    def first_error(self) -> BaseException | None:
+        scorers = (scorer for fold in self._folds for scorer in fold.scorers.values())
+        return next(filter(None, (scorer.first_error for scorer in scorers)), None)
 
-    def _local(self, subset: Sequence[int]) -> Subset:
-        return tuple(sorted(self._position[feature] for feature in subset))
+    def features_of(self, subset: Sequence[int], fold: int = -1) -> tuple[int, ...]:
+        """The study's numbers for a subset's features."""
+        features = self._folds[fold].features
+        return tuple(features[at] for at in subset if at < len(features))
 
-    def _matrix(self, model: ModelSummary) -> tuple[FloatArray, list[IntArray]]:
-        one_hot = uses_one_hot(model)
-        if one_hot not in self._encoded:
-            features = list(self._position)
-            self._encoded[one_hot] = encoded(self._study, self._split, features, one_hot, True)
-        return self._encoded[one_hot]
+    def score(
+        self, batch: Batch, folds: Sequence[int] | None = None, row_share: float = 1.0
+    ) -> FloatArray:
+        columns = []
+        for fold in (self._folds[at] for at in (range(self.n_folds) if folds is None else folds)):
+            # A filter's veto or a cost limit can leave a fold fewer features than all rows have.
+            if (count := len(fold.features)) < self.n_features:
+                known: Batch = [tuple(at for at in subset if at < count) for subset in batch]
+            else:
+                known = batch
+            scorer = fold.scorer(self._model, max(1, len(batch[0])))
+            columns.append(scorer.score(known, [0], row_share))
+        return np.hstack(columns)
 
-    def _scorer(self, model: ModelSummary, size: int) -> Scorer:
-        key = repr((model, size if model.name == "svm" else None))
-        if key not in self._scorers:
-            study, (train, test) = self._study, self._split
-            rows = np.concatenate([train, test])
-            scoring = scoring_for(study, [self._split])
-            matrix, blocks = self._matrix(model)
-            problem = Problem(
-                estimator_for(study, model, study.shape(train, self._seed, size), scoring),
-                matrix,
-                study.y[rows],
-                [Fold(np.arange(len(train)), np.arange(len(train), len(rows)))],
-                blocks,
-                scoring,
-                study.weights_of(rows),
-                groups=study.rule.units[rows],
-                importance_getter=importance_getter(model),
-            )
-            self._scorers[key] = choose_scorer(problem)
-        return self._scorers[key]
-
-
-def encoded(
-    study: Study, split: Fold, features: Sequence[int], one_hot: bool, learn: bool
-) -> tuple[FloatArray, list[IntArray]]:
-    """The split's training rows and then its test rows, and each feature's matrix columns.
-
-    Without `learn`, nothing is imputed, scaled or taken from the target, so the matrix can be
-    split again.
-    """
-    columns = np.array(study.columns_of(features))
-    values = study.values[np.ix_(np.concatenate(split), columns)]
-    train = np.arange(len(split.train))
-    y = study.y[split.train] if learn else np.zeros(len(train))
-    outcome = outcome_matrix(y, study.task == "classification")
-    matrix, places = encode(values, study.n_levels[columns], train, outcome, one_hot, learn)
-    if len(columns) == len(features):
-        return matrix, places
-    place = iter(places)
-    sizes = (len(study.features[feature].columns) for feature in features)
-    return matrix, [np.sort(np.concatenate([next(place) for _ in range(size)])) for size in sizes]
-
-
-def scoring_for(study: Study, folds: Sequence[Fold]) -> Any:
-    """The metric's name, which the fast scorers know, unless a fold lacks a class."""
-    classes = study.metric.n_classes
-    sides = (rows for fold in folds for rows in fold if len(rows))
-    complete = classes < 3 or all(len(np.unique(study.y[rows])) == classes for rows in sides)
-    return study.metric.name if complete else study.metric
-
-
-def estimator_for(study: Study, model: ModelSummary, shape: Shape, scoring: Any) -> Any:
-    """Calibration triples the cost of a fit, so it is done only if the metric needs it."""
-    probabilities = study.metric.needs_probabilities or not isinstance(scoring, str)
-    return quickened(build(model, shape, probabilities), shape.rows, study.metric.n_classes)
-
-
-def behind_scaler(estimator: Any) -> Pipeline:
-    """The estimator with imputing and scaling of its own, to be learnt in each fold."""
-    return Pipeline([*numeric_steps(), ("model", estimator)]).set_params(
-        impute__add_indicator=False
-    )
-
-
-def importance_getter(model: ModelSummary) -> Any:
-    return _root_gains if model.name == "boosting" else "auto"
-
-
-def _root_gains(fitted: Any) -> FloatArray:
-    # Scorers square what a getter gives before they add up a feature's columns.
-    return np.sqrt(split_gains(fitted[-1] if isinstance(fitted, Pipeline) else fitted))
+    def importance(self, subset: Subset, fold: int | None) -> FloatArray:
+        encoded = self._folds[-1 if fold is None else fold]
+        known = tuple(at for at in subset if at < len(encoded.features))
+        importances = encoded.scorer(self._ranker, len(subset)).importance(known, 0)
+        return np.pad(importances, (0, len(subset) - len(known)))

@@ -1,36 +1,34 @@
-"""What to try, from the table's shape alone, so that a run repeats."""
+"""What to try, from the settings and the table's shape alone, so that a run repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 
 from wrapsel.errors import SettingsError
-from wrapsel.models.families import takes_weights
+from wrapsel.models.families import family_of, takes_weights
+from wrapsel.models.family import NARROW
 from wrapsel.models.tuning import variants
 from wrapsel.records.manifest import ModelSummary
-from wrapsel.run.jobs.search import Route
 from wrapsel.run.study import FINAL, Study
+from wrapsel.search.method import Method
 from wrapsel.search.sizing import size_bounds
 from wrapsel.settings import ModelChoice
+from wrapsel.settings.catalogue import METHODS
 
-# Beyond these, a family is too slow to fit in full or too large to serve.
-_KERNEL_ROWS = 5_000
-_NEIGHBOUR_ROWS = 50_000
-_FOREST_ROWS = 100_000
-_BOOSTED_CLASSES = 10
-# On fewer rows than this, boosting costs the most and seldom beats a forest.
-_BOOSTED_ROWS = 300
-# Forward search picks this deep among this many of the screened features.
-_FORWARD_POOL = 150
-_FORWARD_DEPTH = 30
-# From more features than this, distances say too little for a search by neighbours.
-_WIDEST_BY_DISTANCE = 50
-# How many features reach a named method when the `screen` setting is not given.
-_WIDE_SEARCH = 100
-_NARROW_SEARCH = 40
+AUTO = ("linear", "svm", "knn", "extra-trees", "boosting")
+"""The families that the default run races, cheapest first. Each names its own methods."""
+DEPTH = 30
+"""The most steps of one feature each that a search takes unasked."""
+HEADROOM = 2
+"""Sizes this many times apart differ in kind: a search starts so far above the size it expects."""
+# How many screened features a method that scales takes in.
+_WIDE = 100
+# The race's sizes lie this many times apart, so that even 10,000 features take few fits.
+_RACE_STEP = 6
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A model family in the race."""
+    """A model that may be published."""
 
     variants: tuple[ModelSummary, ...]
     widest: int
@@ -41,41 +39,44 @@ class Entrant:
         return self.variants[0].name
 
 
+def method_named(name: str) -> Method:
+    method: Method = resolve_name(METHODS[name])
+    return method
+
+
 def entrants(study: Study) -> list[Entrant]:
-    """The model that the user named, or the families that suit the table. Cheapest first."""
+    """The model that the user named, or the families that suit the table."""
     settings, shape = study.settings, study.shape(study.rows(FINAL))
-    for choice in filter(None, (settings.estimator, settings.model)):
-        if not takes_weights(summary(choice), shape) and study.weights is not None:
+    named = [_summary(choice) for choice in (settings.model, settings.estimator) if choice]
+    for model in named:
+        if not takes_weights(model, shape) and shape.weighted:
             raise SettingsError(
-                f"The model {choice.name!r} cannot learn from weights. "
+                f"The model {model.name!r} cannot learn from weights. "
                 "Name another, or drop --weight."
             )
-    if named := settings.model or settings.estimator:
-        models = [summary(named)]
-    else:
-        models = [ModelSummary(name=name) for name in _families(study)]
+    most = min(len(study.features), settings.screen or len(study.features))
+    if named or not settings.is_auto:
+        model = named[0] if named else ModelSummary(name=AUTO[0])
+        return [Entrant(tuple(variants(model, shape, settings)), most)]
     return [
-        Entrant(tuple(variants(model, shape, settings.grid)), _widest(study, model.name))
-        for model in models
+        Entrant(tuple(variants(model, shape, settings)), min(most, family_of(model).widest(shape)))
+        for model in (ModelSummary(name=name) for name in AUTO)
+        if family_of(model).suits(replace(shape, rows=study.total_rows))
     ]
+
+
+def guide(study: Study) -> ModelSummary | None:
+    """The estimator that the user named apart from the model."""
+    settings = study.settings
+    return _summary(settings.estimator) if settings.estimator and settings.model else None
 
 
 def filters(study: Study) -> tuple[str, ...]:
     """The first one runs even when the budget is spent."""
     if study.settings.filters:
         return tuple(dict.fromkeys(study.settings.filters))
-    if len(study.features) > _NARROW_SEARCH:
-        return ("anova", "mutual-info", "pairwise", "trees")
     # Every search can afford all of a narrow table, so the filters only put it in order.
-    return (
-        "anova",
-        "mutual-info",
-        "pairwise" if study.settings.method == ("auto",) else "variance",
-    )
-
-
-def summary(choice: ModelChoice) -> ModelSummary:
-    return ModelSummary(name=choice.name, params=choice.params)
+    return ("anova", "mutual-info", "pairwise", *["trees"] * (len(study.features) > NARROW))
 
 
 def size_limits(study: Study) -> tuple[int, int]:
@@ -91,106 +92,53 @@ def size_limits(study: Study) -> tuple[int, int]:
 
 
 def race_sizes(study: Study, significant: int, widest: int) -> tuple[int, ...]:
-    """The significant features, all that the family can afford, and a few sizes between."""
+    """The significant features, all that the family can afford, and a few sizes around."""
     low, high = size_limits(study)
     widest = max(low, min(widest, len(study.features)))
-    sizes = [min(widest, max(2, significant, len(study.forced)))]
-    while sizes[-1] * 10 < widest:
-        sizes.append(sizes[-1] * 6)
-    if sizes[0] > 40:
-        sizes.insert(0, 15)
-    apart = [size for size in sizes if size * 1.3 < widest]
-    return tuple(
-        sorted({*apart, widest, *({min(high, widest)} if low > 1 or high < widest else ())})
+    sizes = [min(widest, max(significant, len(study.forced), 1))]
+    if sizes[0] > NARROW:
+        sizes.insert(0, max(sizes[0] // _RACE_STEP, len(study.forced)))
+    while sizes[-1] < widest:
+        sizes.append(sizes[-1] * _RACE_STEP)
+    apart = [size for size in sizes if size * HEADROOM <= widest]
+    asked = [min(high, widest)] if low > 1 or high < widest else []
+    return tuple(sorted({*apart, widest, *asked}))
+
+
+def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, ModelSummary]]:
+    """The default run's methods for a model on `start` features, each with its estimator."""
+    estimator, shape = guide(study) or model, study.shape(study.rows(FINAL), features=start)
+    helpers = family_of(estimator).searches(shape)
+    return [
+        (method, _first_variant(helper, study) if helper else estimator)
+        for method, helper in helpers
+    ]
+
+
+def reach(study: Study, method: str, start: int) -> tuple[int, tuple[int, int]]:
+    """How many screened features a search of the default run takes in, and its sizes."""
+    low, high = size_limits(study)
+    if method_named(method).grows:
+        return max(_WIDE, HEADROOM * low), (low, max(low, min(high, DEPTH)))
+    return max(start, low), (low, max(start, low))
+
+
+def named_reach(study: Study, method: str, significant: int) -> tuple[int, tuple[int, int]]:
+    """The same for a method that the user named."""
+    (low, high), found = size_limits(study), method_named(method)
+    bounded = high < len(study.features)
+    pool = max(_WIDE, significant) if found.scales else NARROW
+    pool = study.settings.screen or max(pool, HEADROOM * (high if bounded else low))
+    return max(pool, low), (
+        low,
+        min(high, max(low, DEPTH)) if found.grows and not bounded else high,
     )
 
 
-def walk_sizes(study: Study, start: int) -> tuple[int, ...]:
-    """Steps that halve a wide set, and shrink to one feature near the end."""
-    low, high = size_limits(study)
-    sizes = [max(start, low)]
-    while (size := sizes[-1]) > low:
-        smaller = (
-            size // 2 if size > 400 else min(size - 1, round(size * (0.67 if size > 30 else 0.8)))
-        )
-        sizes.append(max(smaller, high if size > high else low))
-    return tuple(sizes)
+def _first_variant(family: str, study: Study) -> ModelSummary:
+    grid = family_of(ModelSummary(name=family)).grid(study.shape(study.rows(FINAL)))
+    return ModelSummary(name=family, params=grid[0])
 
 
-def routes(study: Study, family: str, start: int) -> list[tuple[Route, ModelSummary | None]]:
-    """The searches that suit a family, each with the estimator it ranks by (None: the model)."""
-    named = study.settings.estimator
-    estimator = summary(named) if named and study.settings.model else None
-    family = estimator.name if estimator else family
-    if family in ("svm", "knn"):
-        # Both go by distance, and only neighbours can be searched without refitting.
-        by_distance = ModelSummary(name="knn", params={"n_neighbors": 10})
-        if start <= _WIDEST_BY_DISTANCE and study.weights is None:
-            return [("backward", by_distance)]
-        return [("elimination", _ranker(study, start))]
-    if family == "linear" and study.metric.n_classes <= 2:
-        return [("elimination", estimator), ("forward", estimator)]
-    return [("elimination", estimator)]
-
-
-def _ranker(study: Study, start: int) -> ModelSummary:
-    """A model that has importances, to eliminate for one that has none."""
-    boosts = "boosting" in _families(study) and start <= _affordable(study, "boosting")
-    model = ModelSummary(name="boosting" if boosts else "linear")
-    return variants(model, study.shape(study.rows(FINAL)), {})[0]
-
-
-def reach(route: Route, start: int, smallest: int) -> tuple[int, int]:
-    """How many screened features a route takes in, and the largest size that it scores."""
-    if route == "forward":
-        return max(_FORWARD_POOL, 2 * smallest), max(_FORWARD_DEPTH, smallest)
-    return max(start, smallest), max(start, smallest)
-
-
-def named_sizes(method: str, sizes: tuple[int, int], count: int) -> tuple[int, int]:
-    """A forward search with no stated largest size stops at a depth that it can afford."""
-    low, high = sizes
-    unbounded = method.endswith("forward") and high == count
-    return low, min(high, max(low, _FORWARD_DEPTH)) if unbounded else high
-
-
-def screen_size(study: Study, method: str, significant: int) -> int:
-    """How many features a named method searches among."""
-    low, high = size_limits(study)
-    if study.settings.screen:
-        return max(study.settings.screen, low)
-    scales = method in ("rfe", "rfecv", "forward")
-    size = max(_WIDE_SEARCH, significant) if scales else _NARROW_SEARCH
-    return max(size, 2 * (high if high < len(study.features) else low))
-
-
-def _families(study: Study) -> list[str]:
-    if study.settings.method != ("auto",):
-        return ["linear"]
-    rows, few_classes = study.total_rows, study.metric.n_classes <= _BOOSTED_CLASSES
-    suits = {
-        "linear": True,
-        "svm": rows <= _KERNEL_ROWS,
-        "knn": _KERNEL_ROWS < rows <= _NEIGHBOUR_ROWS and study.weights is None,
-        "extra-trees": rows <= _FOREST_ROWS,
-        "boosting": rows > (_BOOSTED_ROWS if few_classes else _FOREST_ROWS),
-    }
-    return [name for name, suited in suits.items() if suited]
-
-
-def _widest(study: Study, family: str) -> int:
-    named = study.settings.model or study.settings.estimator
-    widest = len(study.features) if named else _affordable(study, family)
-    return min(widest, study.settings.screen or widest)
-
-
-def _affordable(study: Study, family: str) -> int:
-    """Each bound holds one fit to about a second."""
-    rows, classes = len(study.y), study.metric.n_classes
-    bounds = {
-        "boosting": 2_000_000 // ((rows + 5_000) * (classes if classes > 2 else 1)),
-        "extra-trees": (20_000_000 if classes else 1_000_000) // rows,
-        "svm": 1_500_000_000 // rows**2,
-        "knn": 40,
-    }
-    return max(40, bounds.get(family, len(study.features)))
+def _summary(choice: ModelChoice) -> ModelSummary:
+    return ModelSummary(name=choice.name, params=choice.params)

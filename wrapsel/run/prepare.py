@@ -3,16 +3,14 @@
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 
-from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
 from wrapsel.data.table import Table
 from wrapsel.data.wild import clipped, wild_columns
 from wrapsel.errors import SettingsError
-from wrapsel.features.levels import training_levels
-from wrapsel.records.objective import FloatArray, IntArray
+from wrapsel.features.encoding import level_matrix
+from wrapsel.records.objective import IntArray
 from wrapsel.run.division import in_content_order, weights_of
 from wrapsel.run.labels import class_order, tame_target
 from wrapsel.run.study import Feature, Study
@@ -39,7 +37,7 @@ def build_study(
     drawn = rule.sample(_search_size(rule), settings.seed)
     y = tame_target(table, rows, labels, settings)[drawn]
     sample = described[columns].iloc[drawn]
-    values, n_levels = _as_matrix(clipped(sample, wild_columns(sample, None if labels else y)))
+    values, n_levels = level_matrix(clipped(sample, wild_columns(sample, None if labels else y)))
     metric = choose_metric(settings.metric, len(labels), y, roles.weight is not None)
     weights, features = weights_of(table, roles, rows[drawn]), _features(columns, settings)
     study = Study(
@@ -66,16 +64,6 @@ def _search_size(rule: SplitRule) -> int:
         return _SEARCH_ROWS
     rarest = np.unique(rule.classes, return_counts=True)[1].min() / len(rule.classes)
     return int(np.clip(_RARE_CLASS_ROWS / rarest, _SEARCH_ROWS, _MOST_SEARCH_ROWS))
-
-
-def _as_matrix(frame: pd.DataFrame) -> tuple[FloatArray, IntArray]:
-    """With each category numbered among the levels that a model learns."""
-    values = np.ascontiguousarray(as_numbers(frame))
-    n_levels = np.zeros(frame.shape[1], dtype=np.intp)
-    for at in np.flatnonzero(is_categorical(frame)):
-        levels = training_levels(frame.iloc[:, at]).cat
-        values[:, at], n_levels[at] = levels.codes, len(levels.categories)
-    return values, n_levels
 
 
 def _features(columns: list[str], settings: SearchSettings) -> tuple[Feature, ...]:

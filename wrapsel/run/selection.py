@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from wrapsel.models.tuning import as_published
 from wrapsel.records.manifest import Estimate, ModelSummary
 from wrapsel.records.selection import Choice, Curve
-from wrapsel.run.jobs.assess import as_published
 from wrapsel.run.jobs.screen import Screen
 from wrapsel.run.significance import Tested, mean_estimate
 from wrapsel.run.study import Study

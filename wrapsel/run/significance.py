@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import stats
 
 from wrapsel.data.split import SplitRule
@@ -13,7 +12,7 @@ from wrapsel.records.objective import FloatArray, Fold, IntArray
 from wrapsel.run.study import Study
 from wrapsel.scoring.metric import Metric, Predictions
 from wrapsel.scoring.uncertainty import estimate, jackknife_blocks, jackknife_error
-from wrapsel.search.sizing import standard_error
+from wrapsel.search.margin import Margin, standard_error
 
 
 @dataclass(frozen=True)
@@ -71,15 +70,9 @@ def tested_fold(study: Study, fold: Fold, predicted: Predictions | None = None) 
     return Tested(study.y[test], predicted or guess, weights, study.rule.take(test), guess)
 
 
-def null_score(study: Study, part: int) -> float:
-    """The inner folds' mean score with no features."""
-    folds = study.inner_folds(part)
-    return float(np.mean([tested_fold(study, fold).score(study.metric) for fold in folds]))
-
-
-def paired_error(scores: ArrayLike, others: ArrayLike) -> float:
-    """The standard error of the mean difference between two rows of fold scores."""
-    return standard_error(np.subtract(scores, others))
+def margin_for(study: Study, part: int) -> Margin:
+    scores = [tested_fold(study, fold).score(study.metric) for fold in study.inner_folds(part)]
+    return Margin(float(np.mean(scores)), 0.0 if study.metric.name.startswith("neg_") else 1.0)
 
 
 def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:
@@ -89,7 +82,7 @@ def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:
         return None
     error = np.sqrt(sum(fold.error(metric) ** 2 for fold in folds)) / len(folds)
     # Rows alone miss the part of the spread that comes from searching on other rows.
-    error = max(error, paired_error(scores, 0))
+    error = max(error, standard_error(scores))
     blocks = sum(len(np.unique(fold.blocks)) for fold in folds)
     return estimate(metric, float(np.mean(scores)), float(error), blocks)
 

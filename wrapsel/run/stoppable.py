@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from joblib.externals.loky import ProcessPoolExecutor
 
 from wrapsel.errors import WrapselError
-from wrapsel.models.families import FAMILIES
 from wrapsel.settings import SearchSettings
+from wrapsel.settings.catalogue import FAMILIES
 
 Value = TypeVar("Value")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wrapsel.data.split import SplitRule
-from wrapsel.models.families import Shape
+from wrapsel.models.family import Shape
 from wrapsel.records.objective import FloatArray, Fold, IntArray
 from wrapsel.scoring.metric import Metric
 from wrapsel.settings import SearchSettings, Task
@@ -17,10 +17,11 @@ from wrapsel.settings import SearchSettings, Task
 FINAL = -1
 """The part that holds every training row. Outer folds count from 0."""
 
-_OUTER_FOLDS = 3
+FEW_FOLDS = 3
+"""Where each fold repeats a whole search."""
+_USUAL_FOLDS = 5
+# Under this many rows, fits are cheap and three folds leave too much to chance.
 _SMALL_TABLE = 400
-_TINY_TABLE = 150
-_FEW_FEATURES = 20
 
 
 class Feature(NamedTuple):
@@ -56,7 +57,7 @@ class Study:
 
     @cached_property
     def outer_folds(self) -> list[Fold]:
-        return self.rule.folds(self.settings.outer_folds or _OUTER_FOLDS, self.seed("outer"))
+        return self.rule.folds(self.settings.outer_folds or FEW_FOLDS, self.seed("outer"))
 
     @cached_property
     def forced(self) -> list[int]:
@@ -67,25 +68,19 @@ class Study:
         """So few rows that it takes more folds, and more doubt, to compare two scores."""
         return len(self.y) < _SMALL_TABLE
 
-    @property
-    def inner_repeats(self) -> int:
-        """Few rows and many features leave the most to chance, so their folds are dealt twice."""
-        tiny = len(self.y) < _TINY_TABLE and len(self.features) > _FEW_FEATURES
-        return 2 if tiny and self.rule.time is None and not self.settings.inner_folds else 1
-
     def rows(self, part: int) -> IntArray:
         """The rows that a part's jobs may learn from."""
         return np.arange(len(self.y)) if part == FINAL else self.outer_folds[part].train
 
     def inner_folds(self, part: int) -> list[Fold]:
-        """The auto method repeats its whole search in each, so it takes fewer."""
-        rows, nests = self.rows(part), self.settings.method == ("auto",)
-        count = self.settings.inner_folds or (3 if nests and not self.is_small else 5)
-        return self.folds_within(rows, count, self.seed("inner", part), self.inner_repeats)
+        usual = FEW_FOLDS if self.settings.is_auto and not self.is_small else _USUAL_FOLDS
+        count = self.settings.inner_folds or usual
+        return self.folds_within(self.rows(part), count, self.seed("inner", part))
 
-    def folds_within(self, rows: IntArray, count: int, seed: int, repeats: int = 1) -> list[Fold]:
-        folds = self.rule.take(rows).folds(count, seed, repeats)
-        return [Fold(rows[train], rows[test]) for train, test in folds]
+    def folds_within(self, rows: IntArray, count: int, seed: int) -> list[Fold]:
+        return [
+            Fold(rows[train], rows[test]) for train, test in self.rule.take(rows).folds(count, seed)
+        ]
 
     def seed(self, job: str, part: int = FINAL) -> int:
         """From the run's seed, the part and the job's name, so worker order cannot matter."""
@@ -94,7 +89,15 @@ class Study:
 
     def shape(self, rows: IntArray, seed: int = 0, features: int = 1) -> Shape:
         sizes = np.unique(self.y[rows], return_counts=True)[1] if self.metric.n_classes else [0]
-        return Shape(self.task, len(rows), seed, int(min(sizes)), features)
+        return Shape(
+            self.task,
+            len(rows),
+            seed,
+            int(min(sizes)),
+            features,
+            self.metric.n_classes,
+            self.weights is not None,
+        )
 
     def weights_of(self, rows: IntArray) -> FloatArray | None:
         return None if self.weights is None else self.weights[rows]

@@ -15,8 +15,9 @@ from wrapsel.scoring.lineage import NO_SOURCE, splice, trace
 _HELD_OUT_SHARE = 0.25
 
 
-def stated_importance(model: Any, getter: Any, table: Any, owners: IntArray) -> FloatArray | None:
+def stated_importance(fitter: Fitter, model: Any, subset: Subset, table: Any) -> FloatArray | None:
     """The model's own figures, squared, for each feature. None if it has none that map back."""
+    getter, (columns, owners) = fitter.problem.importance_getter, fitter.layout(subset)
     last, automatic = final_step(model), getter == "auto"
     additive = automatic and not hasattr(last, "coef_")
     if automatic:
@@ -27,6 +28,8 @@ def stated_importance(model: Any, getter: Any, table: Any, owners: IntArray) -> 
         raw = (getter if callable(getter) else attrgetter(getter))(model)
     values = np.atleast_2d(raw.toarray() if sparse.issparse(raw) else np.asarray(raw, dtype=float))
     values = (values if additive else values**2).sum(axis=0)
+    if automatic and not additive and last is model and fitter.problem.variances is not None:
+        values = values * fitter.problem.variances[columns]
     sources = trace(model, table, owners)
     if sources is None or len(sources) != len(values):
         if automatic or (sources is None and len(values) != len(owners)):
@@ -61,6 +64,8 @@ def permutation_importance(fitter: Fitter, subset: Subset, rows: IntArray) -> Fl
 def _inner_fold(fitter: Fitter, rows: IntArray) -> Fold:
     """Split training rows as the problem's folds would, so groups and time order hold."""
     problem = fitter.problem
+    if problem.split_again:
+        return problem.split_again(rows)
     for fold in reversed(problem.folds):
         inner = Fold(np.intersect1d(rows, fold.train), np.intersect1d(rows, fold.test))
         if len(inner.test) >= 0.09 * len(rows) and len(inner.train) >= 0.45 * len(rows):

@@ -26,10 +26,17 @@ class Problem:
     fit_params: Mapping[str, Any] = field(default_factory=dict)
     importance_getter: str | Callable[..., Any] = "auto"
     n_jobs: int | None = None
+    variances: FloatArray | None = None
+    """If given, each column's squared coefficient counts by it, as if it had been standardised."""
+    split_again: Callable[[IntArray], Fold] | None = None
+    """Splits training rows for permutation importance. By default the folds show how."""
 
 
 class Scorer(Objective, Protocol):
     """An objective that also ranks features, and says what it is."""
+
+    @property
+    def problem(self) -> Problem: ...
 
     @property
     def name(self) -> str:

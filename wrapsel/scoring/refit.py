@@ -74,8 +74,7 @@ class RefitScorer:
             self.first_error = self.first_error or error
             return np.full(len(subset), np.nan)
         self._last_fit = ((subset, fold), model)
-        getter, owners = self.problem.importance_getter, fitter.layout(subset)[1]
-        stated = stated_importance(model, getter, take_rows(table, rows), owners)
+        stated = stated_importance(fitter, model, subset, take_rows(table, rows))
         if stated is not None:
             return stated
         self._permutes = True

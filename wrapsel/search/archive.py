@@ -33,6 +33,16 @@ class Archive:
 
     steps: list[Scored] = field(default_factory=list)
     by_size: dict[int, Scored] = field(default_factory=dict)
+    answer: Subset | None = None
+    """Where the method's own stopping rule ended, if it has one."""
+    fold_paths: list[list[Subset]] = field(default_factory=list)
+    """The subsets that each fold scored in place of the steps, if it chose its own."""
+
+    @classmethod
+    def of(cls, subsets: Sequence[Subset], scores: Sequence[FloatArray]) -> "Archive":
+        """Of two subsets of one size, the later one stands."""
+        steps = [Scored.of(*step) for step in zip(subsets, scores, strict=True)]
+        return cls(steps, {len(step.subset): step for step in steps})
 
     def improves(self, found: Scored) -> bool:
         held = self.by_size.get(len(found.subset))
@@ -50,7 +60,3 @@ class Archive:
         self.steps.append(found)
         if self.improves(found):
             self.by_size[len(found.subset)] = found
-
-    def extend(self, subsets: Sequence[Subset], scores: Sequence[FloatArray]) -> None:
-        for subset, fold_scores in zip(subsets, scores, strict=True):
-            self.step(Scored.of(subset, fold_scores))

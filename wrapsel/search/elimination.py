@@ -1,8 +1,9 @@
 """Recursive elimination: drop the least important features, and ask again."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -45,16 +46,34 @@ class Path:
     scores: list[float] = field(default_factory=list)
     _importances: FloatArray | None = None
 
+    @property
+    def subset(self) -> Subset:
+        return self.subsets[-1]
+
     def shrink(self, size: int, importances: FloatArray | None = None) -> None:
         """Add the next subset. Without new importances, or if their fit failed, use the last."""
         if importances is None or (math.isnan(importances[0]) and np.isnan(importances).all()):
             importances = self._importances
         if importances is None:
             raise NoRankingError("The estimator fails on all the columns together.")
-        subset, order = self.subsets[-1], weakest_first(importances)
+        subset, order = self.subset, weakest_first(importances)
         if self.required:
             order = order[~np.isin(np.array(subset)[order], self.required)]
         kept = np.ones(len(subset), dtype=bool)
         kept[order[: len(subset) - size]] = False
         self._importances = importances[kept]
         self.subsets.append(tuple(compress(subset, kept.tolist())))
+
+
+def eliminate(
+    paths: Sequence[Path], sizes: Sequence[int], rank: Callable[[], Sequence[FloatArray | None]]
+) -> Iterator[int]:
+    """Shrink the paths in step, and yield each size. Past the last, they lose one at a time.
+
+    `rank` gives each path's importances for its present subset.
+    """
+    yield sizes[0]
+    for size in chain(sizes[1:], range(sizes[-1] - 1, 0, -1)):
+        for path, importances in zip(paths, rank(), strict=True):
+            path.shrink(size, importances)
+        yield size

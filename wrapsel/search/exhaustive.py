@@ -10,8 +10,8 @@ import numpy as np
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive, winner
+from wrapsel.search.method import Method, Search
 from wrapsel.search.space import Space
-from wrapsel.search.tracker import Tracker
 
 _BATCH = 8192
 
@@ -27,7 +27,7 @@ def count_subsets(space: Space) -> int:
     return total
 
 
-def refuse_if_too_many(space: Space, limit: int) -> None:
+def _refuse_if_too_many(space: Space, limit: int) -> None:
     if (count := count_subsets(space)) > limit:
         stated = f"{count:,}" if count < 10**18 else f"{Decimal(count):.2e}"
         raise SettingsError(
@@ -37,9 +37,11 @@ def refuse_if_too_many(space: Space, limit: int) -> None:
         )
 
 
-def exhaustive_search(tracker: Tracker, space: Space) -> Archive:
-    """The best subset of each size, from the smallest up."""
-    archive = Archive()
+def exhaustive_search(search: Search, max_subsets: int) -> Archive:
+    """The best subset of each size, from the smallest up. A budget lifts the limit."""
+    tracker, space, archive = search.tracker, search.space, Archive()
+    if tracker.max_time is None and tracker.max_evaluations is None:
+        _refuse_if_too_many(space, max_subsets)
     for size in _sizes(space):
         subsets = filter(space.affords, _subsets(space, size))
         while not tracker.stopped_by and (batch := list(islice(subsets, _BATCH))):
@@ -49,6 +51,9 @@ def exhaustive_search(tracker: Tracker, space: Space) -> Archive:
             break
     archive.steps = list(archive.by_size.values())
     return archive
+
+
+EXHAUSTIVE = Method(exhaustive_search, ("max_subsets",))
 
 
 def _sizes(space: Space) -> range:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.search.archive import Archive, Scored
+from wrapsel.search.method import Method, Search
 from wrapsel.search.space import Space
 from wrapsel.search.ties import best_first
-from wrapsel.search.tracker import Tracker
 
 Masks = NDArray[np.bool_]
 _BREEDING_ROUNDS = 12
@@ -19,19 +19,18 @@ _BREEDING_ROUNDS = 12
 
 @dataclass(frozen=True)
 class Breeding:
-    population_size: int
-    generations: int
-    crossover_probability: float
-    mutations: float
-    tournament_size: int
-    size_penalty: float
-    patience: int | None
+    population_size: int = 50
+    generations: int = 40
+    crossover_probability: float = 0.9
+    mutations: float = 1.5
+    tournament_size: int = 3
+    size_penalty: float = 0.0
+    patience: int | None = None
 
 
-def genetic_search(
-    tracker: Tracker, space: Space, breeding: Breeding, random: np.random.Generator
-) -> Archive:
+def genetic_search(search: Search, breeding: Breeding) -> Archive:
     """Evolve subsets. The archive's steps are the fittest subset after each generation."""
+    tracker, space, random = search.tracker, search.space, np.random.default_rng(search.seed)
     archive, breeder = Archive(), _Breeder(space, breeding, random)
     population = np.empty((0, space.n_features), dtype=bool)
     scores = np.empty((0, tracker.n_folds))
@@ -51,6 +50,9 @@ def genetic_search(
         if tracker.stopped_by or unchanged == breeding.patience:
             break
     return archive
+
+
+GENETIC = Method(lambda search: genetic_search(search, Breeding()))
 
 
 def _fittest(population: Masks, scores: FloatArray, penalty: float) -> NDArray[np.intp]:

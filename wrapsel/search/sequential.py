@@ -1,11 +1,15 @@
 """Forward and backward search, plain or floating."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from wrapsel.records.objective import Moves
+from wrapsel.records.objective import FloatArray, Moves, Subset
 from wrapsel.search.archive import Archive, Scored, winner
+from wrapsel.search.memory import Memory
+from wrapsel.search.method import Method, Search
+from wrapsel.search.racing import Racer
 from wrapsel.search.space import Space
 from wrapsel.search.ties import beats
 from wrapsel.search.tracker import Tracker
@@ -15,15 +19,17 @@ Judge = Callable[[Moves], Scored | None]
 
 
 def sequential_search(
-    tracker: Tracker,
-    space: Space,
+    search: Search,
     forward: bool = True,
     floating: bool = False,
+    racing: bool = False,
     tol: float | None = None,
-    judge: Judge | None = None,
 ) -> Archive:
     """Make the best move until the last size is reached, or a move gains less than `tol`."""
-    judge = judge or (lambda moves: winner(moves, tracker.score(moves)))
+    tracker, space = search.tracker, search.space
+    if floating and search.refits:  # only floating meets a subset twice
+        tracker.memory = tracker.memory or Memory()
+    judge = _racer(search, forward) if racing and search.refits else partial(_best_move, tracker)
     archive = Archive()
     start = space.required if forward else space.everything
     current = Scored.of(start, np.full(tracker.n_folds, np.nan))
@@ -46,6 +52,12 @@ def sequential_search(
     return archive
 
 
+FORWARD = Method(sequential_search, ("racing",), grows=True, scales=True)
+BACKWARD = Method(partial(sequential_search, forward=False), ("racing",), shrinks=True)
+FLOATING_FORWARD = Method(partial(FORWARD.search, floating=True), ("racing",), grows=True)
+FLOATING_BACKWARD = Method(partial(BACKWARD.search, floating=True), ("racing",), shrinks=True)
+
+
 def planned_evaluations(space: Space, forward: bool) -> int:
     """How many subsets a search scores if it neither floats nor stops early."""
     n_required = len(space.required)
@@ -53,6 +65,21 @@ def planned_evaluations(space: Space, forward: bool) -> int:
         moves = (space.n_features - size for size in range(n_required, space.largest))
         return bool(n_required) + sum(moves)
     return 1 + sum(size - n_required for size in range(space.n_features, space.smallest, -1))
+
+
+def _best_move(tracker: Tracker, moves: Moves) -> Scored | None:
+    return winner(moves, tracker.score(moves))
+
+
+def _racer(search: Search, forward: bool) -> Judge:
+    scorer, memory = search.scorer, search.tracker.memory or Memory()
+
+    def importance(subset: Subset, fold: int | None) -> FloatArray:
+        question = ("importance", subset, fold)
+        return memory.recall([question], lambda _: [scorer.importance(subset, fold)])[0]
+
+    n_rows = len(scorer.problem.folds[0].train)
+    return Racer(search.tracker, importance, search.space.n_features, n_rows, forward)
 
 
 def _has_arrived(current: Scored, space: Space, forward: bool) -> bool:

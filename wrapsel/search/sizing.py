@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from wrapsel.errors import DataError, SettingsError
 from wrapsel.records.objective import FloatArray
+from wrapsel.search.margin import Margin, standard_error
 from wrapsel.search.ties import best, slack
 
 
@@ -36,16 +37,10 @@ def _count(wanted: Any, n_features: int) -> int:
     raise SettingsError(f"A size is a count from 1 or a fraction up to 1.0, not {wanted!r}.")
 
 
-def standard_error(fold_scores: ArrayLike) -> float:
-    """The folds' sample deviation over the square root of their count; 0 for a single fold."""
-    scores = np.asarray(fold_scores, dtype=float)
-    return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
-
-
 def choose_size(
     sizes: Sequence[int],
     fold_scores: ArrayLike,
-    rule: str = "best",
+    rule: str | Margin = "best",
     *,
     tolerance: float | None = None,
     share: float | None = None,
@@ -54,8 +49,8 @@ def choose_size(
     """The smallest size whose mean score is good enough. `fold_scores` is sizes x folds.
 
     Good enough is the best score, less one standard error (`rule="one-se"`), less `tolerance`,
-    or a `share` of it. A share of a loss (no score above zero) is a share of the gain over
-    `baseline`, the score of a model with no features.
+    within a `Margin`, or a `share` of it. A share of a loss (no score above zero) is a share of
+    the gain over `baseline`, the score of a model with no features.
 
     >>> choose_size([1, 2, 3], [[0.70, 0.72], [0.88, 0.90], [0.88, 0.92]], "one-se")
     2
@@ -71,6 +66,10 @@ def choose_size(
         floor = _share_of(floor, share, baseline)
     elif tolerance is not None:
         floor -= tolerance
+    elif isinstance(rule, Margin):
+        return next(
+            int(sizes[at]) for at in order if rule.is_as_good(scores[at], scores[order[top]])
+        )
     elif rule == "one-se":
         floor -= standard_error(scores[order[top]])
     elif rule != "best":

@@ -1,12 +1,16 @@
 """Classical stepwise selection, by p-value, AIC or BIC."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
+from sklearn.base import is_classifier
 
 from wrapsel.errors import DataError
 from wrapsel.records.objective import FloatArray, Moves, Subset
+from wrapsel.scoring.likelihood import Likelihood
+from wrapsel.search.archive import Archive
+from wrapsel.search.method import Method, Search
 from wrapsel.search.space import Space
 from wrapsel.search.ties import beats, best
 from wrapsel.search.tracker import Tracker
@@ -39,6 +43,17 @@ class Criterion:
             p = special.chdtrc(tested, gain)
         return np.where(extra < 1, 1.0, p)
 
+    def statistics(self, fits: FloatArray) -> dict[str, FloatArray]:
+        """For each fit of a path: its likelihood, AIC, BIC and the p-value of the move to it."""
+        before, after = fits[:-1], fits[1:]
+        grew = after[:, 1:] > before[:, 1:]
+        p_values = self.p_values(np.where(grew, before, after), np.where(grew, after, before))
+        return {
+            "log_likelihood": fits[:, 0],
+            **{name: replace(self, name=name).information(fits) for name in ("aic", "bic")},
+            "p_value": np.concatenate([[np.nan], p_values]),
+        }
+
     def judge(self, now: FloatArray, fits: FloatArray, adding: bool) -> tuple[int | None, bool]:
         """The position of the best move, and whether it is worth making."""
         information = self.information(fits)
@@ -54,7 +69,36 @@ class Criterion:
         return at, bool(p[at] < self.alpha_enter if adding else p[at] > self.alpha_remove)
 
 
+@dataclass
+class StepwiseArchive(Archive):
+    statistics: dict[str, FloatArray] = field(default_factory=dict)
+
+
 def stepwise_search(
+    search: Search, criterion: str, direction: str = "both", **alphas: float
+) -> StepwiseArchive:
+    """The likelihood on all rows leads the way. The scorer only scores the subsets on it."""
+    problem = search.scorer.problem
+    is_linear = not is_classifier(problem.estimator)
+    search.tracker.objective = likelihood = Likelihood(problem, is_linear)
+    judge = Criterion(criterion, likelihood.n_rows, is_linear, **alphas)
+    path = _path(search.tracker, search.space, judge, direction)
+    subsets = [subset for subset, _ in path if subset]
+    if not subsets or not search.space.affords(subsets[-1]):
+        search.fail()
+    scores = search.scorer.score(subsets)
+    if np.isnan(scores).all():
+        search.fail()
+    found = Archive.of(subsets, list(scores))
+    columns = judge.statistics(np.array([fit for _, fit in path]))
+    statistics = {name: values[-len(subsets) :] for name, values in columns.items()}
+    return StepwiseArchive(found.steps, found.by_size, subsets[-1], statistics=statistics)
+
+
+STEPWISE = Method(stepwise_search, ("criterion",))
+
+
+def _path(
     tracker: Tracker, space: Space, criterion: Criterion, direction: str
 ) -> list[tuple[Subset, FloatArray]]:
     """Each subset visited, with its fit. The tracker's objective returns fits, not fold scores."""

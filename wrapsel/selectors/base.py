@@ -8,20 +8,21 @@ from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from time import monotonic
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, Self
 
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 
-from wrapsel.errors import DataError, SettingsError
+from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Fold, Subset
 from wrapsel.scoring.choose import choose_scorer
 from wrapsel.scoring.fitting import take_columns
-from wrapsel.scoring.problem import Problem, Scorer
+from wrapsel.scoring.problem import Problem
 from wrapsel.search.archive import Archive
 from wrapsel.search.memory import Memory
+from wrapsel.search.method import Search
 from wrapsel.search.sizing import size_bounds
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
@@ -46,30 +47,6 @@ _NOT_IN_CHECKPOINT = {"max_time", "max_evaluations", "checkpoint", "verbose", "n
 
 class BudgetWarning(UserWarning):
     """A budget ended a search early."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """What one search works with."""
-
-    problem: Problem
-    scorer: Scorer
-    tracker: Tracker
-    space: Space
-
-    @property
-    def refits(self) -> bool:
-        return self.scorer.name == "refit"
-
-    def fail(self) -> NoReturn:
-        """Say why there is nothing to return."""
-        if self.tracker.stopped_by and not self.tracker.n_failures:
-            raise SettingsError(
-                f"{self.tracker.stopped_by} ran out before any allowed subset was scored. Raise it."
-            )
-        cause = self.scorer.first_error
-        reason = f"{type(cause).__name__}: {cause}" if cause else "the metric was not a number"
-        raise DataError(f"Every subset failed. The first cause: {reason}") from cause
 
 
 @dataclass(eq=False, repr=False)
@@ -130,17 +107,17 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         scorer = choose_scorer(problem, self.engine)
         tracker = Tracker(scorer, self.max_time, self.max_evaluations, self._memory(problem))
         tracker.started, tracker.workers = started, effective_n_jobs(self.n_jobs)
-        run = Run(problem, scorer, tracker, space)
-        with self._progress(run) as tracker.on_progress:
-            self._archive, self._chosen = self._search(run)
+        search = Search(scorer, tracker, space)
+        with self._progress(search) as tracker.on_progress:
+            self._archive, self._chosen = self._search(search)
         self.support_ = self._features.mask(self._chosen)
-        self._report(run)
+        self._report(search)
         return self
 
-    def _search(self, run: Run) -> tuple[Archive, Subset]:
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
         raise NotImplementedError
 
-    def _planned_evaluations(self, run: Run) -> int:
+    def _planned_evaluations(self, search: Search) -> int:
         raise NotImplementedError
 
     def _bounds(self, n_features: int) -> tuple[int, int]:
@@ -208,13 +185,13 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         return Memory(Path(self.checkpoint), identify(type(self), course, data, problem.folds))
 
     @contextmanager
-    def _progress(self, run: Run) -> Iterator[Callable[[float], None] | None]:
+    def _progress(self, search: Search) -> Iterator[Callable[[float], None] | None]:
         if not self.verbose:
             yield None
             return
         from tqdm import tqdm
 
-        total = min(self._planned_evaluations(run), self.max_evaluations or 2**62)
+        total = min(self._planned_evaluations(search), self.max_evaluations or 2**62)
         with tqdm(total=total, desc=type(self).__name__, unit=" subsets") as bar:
 
             def show(done: float) -> None:
@@ -222,17 +199,16 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
                 bar.update(round(done) - bar.n)
 
             yield show
-            bar.total = bar.n if run.tracker.stopped_by is None else bar.total
+            bar.total = bar.n if search.tracker.stopped_by is None else bar.total
 
-    def _report(self, run: Run) -> None:
-        tracker = run.tracker
-        self.engine_, self.engine_reason_ = run.scorer.name, run.scorer.reason
+    def _report(self, search: Search) -> None:
+        tracker = search.tracker
+        self.engine_, self.engine_reason_ = search.scorer.name, search.scorer.reason
         self.n_evaluations_, self.n_failures_ = tracker.n_evaluations, tracker.n_failures
         self.stopped_by_ = tracker.stopped_by
         if self.n_failures_:
-            cause = (
-                f" The first cause: {run.scorer.first_error!r}" if run.scorer.first_error else ""
-            )
+            error = search.scorer.first_error
+            cause = f" The first cause: {error!r}" if error else ""
             message = f"{self.n_failures_} subsets could not be scored, and rank last.{cause}"
             warnings.warn(message, FitFailedWarning, stacklevel=3)
         if self.stopped_by_:

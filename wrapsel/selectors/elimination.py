@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,7 +11,9 @@ import numpy as np
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import IntArray, Subset
 from wrapsel.search.archive import Archive
-from wrapsel.search.elimination import NoRankingError, Path, schedule
+from wrapsel.search.elimination import schedule
+from wrapsel.search.method import Search
+from wrapsel.search.recursive import rfe_search, rfecv_search
 from wrapsel.selectors.arguments import (
     COUNT,
     FOLDS,
@@ -19,8 +22,6 @@ from wrapsel.selectors.arguments import (
     argument,
     one_of,
 )
-from wrapsel.selectors.base import Run
-from wrapsel.selectors.descent import descend_folds, importances_on_all_rows, new_path
 from wrapsel.selectors.predictor import PredictingWrapper
 from wrapsel.selectors.validated import ValidatedWrapper
 
@@ -32,23 +33,17 @@ class _Eliminator(PredictingWrapper):
     step: float | str = argument(1, COUNT, SHARE, one_of("auto"))
     importance_getter: str | Callable[..., Any] = argument("auto", NAME_OR_FUNCTION)
 
-    def _sizes(self, run: Run) -> list[int]:
-        return schedule(run.space.n_features, run.space.smallest, self.step)
+    def _planned_evaluations(self, search: Search) -> int:
+        return len(schedule(search.space.n_features, search.space.smallest, self.step))
 
-    def _planned_evaluations(self, run: Run) -> int:
-        return len(self._sizes(run))
-
-    def _search(self, run: Run) -> tuple[Archive, Subset]:
-        try:
-            archive, chosen = self._eliminate(run)
-        except NoRankingError:
-            run.fail()
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
+        archive, chosen = self._eliminate(search)
         subsets = [step.subset for step in archive.steps]
         self.ranking_ = self._rankings(subsets[: subsets.index(chosen) + 1], only_last=True)[0]
         self.n_features_ = int((self.ranking_ == 1).sum())
         return archive, chosen
 
-    def _eliminate(self, run: Run) -> tuple[Archive, Subset]:
+    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
         raise NotImplementedError
 
     def _rankings(self, subsets: Sequence[Subset], only_last: bool = False) -> IntArray:
@@ -91,18 +86,9 @@ class RFE(_Eliminator):
             )
         return self._stated_bounds(self.n_features_to_select, n_features)
 
-    def _eliminate(self, run: Run) -> tuple[Archive, Subset]:
-        path, tracker = new_path(run), run.tracker
-        sizes = iter(self._sizes(run)[1:])
-        while not run.space.is_small_enough(path.subsets[-1]):
-            importances = None
-            if tracker.grant(1):
-                importances = importances_on_all_rows(run, path)
-                tracker.spend(1, int(np.isnan(importances).all()))
-            path.shrink(next(sizes, len(path.subsets[-1]) - 1), importances)
-        archive = Archive()
-        archive.extend(path.subsets, [np.empty(0)] * len(path.subsets))
-        return archive, path.subsets[-1]
+    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
+        archive = rfe_search(search, self.step)
+        return archive, archive.steps[-1].subset
 
     def _draw(self, ax: Any) -> None:
         shown = np.argsort(self.ranking_, kind="stable")[:_MOST_BARS][::-1]
@@ -141,49 +127,27 @@ class RFECV(_Eliminator, ValidatedWrapper):
             )
         return max(smallest, least), largest
 
-    def _eliminate(self, run: Run) -> tuple[Archive, Subset]:
-        if run.tracker.max_time:  # leave time for one more path, on all rows
-            run.tracker.max_time *= run.scorer.n_folds / (run.scorer.n_folds + 1)
-        sizes = self._sizes(run)
-        paths = descend_folds(run, sizes)
-        scores = np.array([path.scores for path in paths]).T
-        if np.isnan(scores).any(axis=1).all():
-            run.fail()
-        self.cv_results_ = self._cv_results(paths, sizes[: len(scores)], scores)
-        curve = {
-            size: row
-            for size, row in zip(sizes, scores, strict=False)
-            if size <= run.space.largest and not np.isnan(row).any()
+    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
+        # Sizes under the chosen one are not worth dear fits.
+        spares = search.refits and self.step != "auto" and self.max_cost is None
+        choose = partial(self._choose_size, search)
+        archive = rfecv_search(search, self.step, choose_size=choose if spares else None)
+        self.cv_results_ = self._cv_results(archive)
+        allowed = {
+            len(it.subset): it for it in archive.steps if search.space.is_small_enough(it.subset)
         }
-        last_fitted = sizes[len(scores) - 1]
-        if curve and run.refits and self.step != "auto" and self.max_cost is None:
-            last_fitted = self._choose_size(run, curve)  # smaller sizes are not worth dear fits
-        subsets = _nested_subsets(run, sizes, last_fitted)
-        archive = Archive()
-        archive.extend(
-            subsets, [*scores, *np.full((len(subsets) - len(scores), len(paths)), np.nan)]
-        )
-        allowed = {len(subset): subset for subset in subsets if run.space.is_small_enough(subset)}
-        curve = {size: row for size, row in curve.items() if size in allowed}
-        return archive, allowed[self._choose_size(run, curve) if curve else max(allowed)]
+        curve = {size: it.fold_scores for size, it in allowed.items() if not np.isnan(it.mean)}
+        return archive, allowed[choose(curve) if curve else max(allowed)].subset
 
-    def _cv_results(self, paths: list[Path], sizes: list[int], scores: Any) -> dict[str, Any]:
-        rising = scores[::-1]
-        rankings = [self._rankings(path.subsets[: len(sizes)])[::-1] for path in paths]
+    def _cv_results(self, archive: Archive) -> dict[str, Any]:
+        steps = archive.steps[: len(archive.fold_paths[0])][::-1]
+        rising = np.array([step.fold_scores for step in steps])
+        rankings = [self._rankings(path)[::-1] for path in archive.fold_paths]
         return {
             "mean_test_score": rising.mean(axis=1),
             "std_test_score": rising.std(axis=1),
             **{f"split{fold}_test_score": each for fold, each in enumerate(rising.T)},
             **{f"split{fold}_ranking": each for fold, each in enumerate(rankings)},
             **{f"split{fold}_support": each == 1 for fold, each in enumerate(rankings)},
-            "n_features": np.array(sizes[::-1]),
+            "n_features": np.array([len(step.subset) for step in steps]),
         }
-
-
-def _nested_subsets(run: Run, sizes: list[int], last_fitted: int) -> list[Subset]:
-    """The path on all rows. Below `last_fitted` features, it follows that fit's importances."""
-    path, below = new_path(run), iter(sizes[1:])
-    while (size := len(path.subsets[-1])) > sizes[-1] or not run.space.affords(path.subsets[-1]):
-        fresh = importances_on_all_rows(run, path) if size >= last_fitted else None
-        path.shrink(next(below, size - 1), fresh)
-    return path.subsets

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
-from wrapsel.search.exhaustive import count_subsets, exhaustive_search, refuse_if_too_many
-from wrapsel.search.space import Space
+from wrapsel.search.exhaustive import count_subsets, exhaustive_search
+from wrapsel.search.method import Search
 from wrapsel.selectors.arguments import (
     COUNT,
     argument,
 )
-from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import ValidatedWrapper
 
 
@@ -27,15 +26,9 @@ class ExhaustiveSelector(ValidatedWrapper):
 
     max_subsets: int = argument(100_000, COUNT)
 
-    def _space(self) -> Space:
-        space = super()._space()
-        if self.max_time is None and self.max_evaluations is None:
-            refuse_if_too_many(space, self.max_subsets)
-        return space
+    def _planned_evaluations(self, search: Search) -> int:
+        return count_subsets(search.space)
 
-    def _planned_evaluations(self, run: Run) -> int:
-        return count_subsets(run.space)
-
-    def _search(self, run: Run) -> tuple[Archive, Subset]:
-        archive = exhaustive_search(run.tracker, run.space)
-        return archive, self._choose(run, archive)
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
+        archive = exhaustive_search(search, self.max_subsets)
+        return archive, self._choose(search, archive)

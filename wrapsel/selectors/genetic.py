@@ -1,15 +1,15 @@
 """Selection by a genetic algorithm."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-import numpy as np
 from sklearn.utils import check_random_state
 
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.genetic import Breeding, genetic_search
+from wrapsel.search.method import Search
 from wrapsel.search.sizing import size_bounds
 from wrapsel.selectors.arguments import (
     AMOUNT,
@@ -18,7 +18,6 @@ from wrapsel.selectors.arguments import (
     argument,
     between,
 )
-from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import ValidatedWrapper
 
 
@@ -42,11 +41,13 @@ class GeneticSelector(ValidatedWrapper):
 
     max_features: float | None = argument(None, COUNT, SHARE)
     size_penalty: float = argument(0.0, AMOUNT)
-    population_size: int = argument(50, COUNT)
-    generations: int = argument(40, COUNT)
-    crossover_probability: float = argument(0.9, between(0, 1, "a probability"))
-    mutations: float = argument(1.5, AMOUNT)
-    tournament_size: int = argument(3, COUNT)
+    population_size: int = argument(Breeding.population_size, COUNT)
+    generations: int = argument(Breeding.generations, COUNT)
+    crossover_probability: float = argument(
+        Breeding.crossover_probability, between(0, 1, "a probability")
+    )
+    mutations: float = argument(Breeding.mutations, AMOUNT)
+    tournament_size: int = argument(Breeding.tournament_size, COUNT)
     patience: int | None = argument(None, COUNT)
     random_state: Any = 0
 
@@ -60,11 +61,11 @@ class GeneticSelector(ValidatedWrapper):
             )
         return smallest, min(largest, cap)
 
-    def _planned_evaluations(self, run: Run) -> int:
+    def _planned_evaluations(self, search: Search) -> int:
         return self.population_size * (self.generations + 1)
 
-    def _search(self, run: Run) -> tuple[Archive, Subset]:
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
         breeding = Breeding(**{field.name: getattr(self, field.name) for field in fields(Breeding)})
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        archive = genetic_search(run.tracker, run.space, breeding, random)
-        return archive, self._choose(run, archive, self.size_penalty)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        archive = genetic_search(replace(search, seed=seed), breeding)
+        return archive, self._choose(search, archive, self.size_penalty)

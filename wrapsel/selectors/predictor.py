@@ -11,7 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from wrapsel.scoring.fitting import Fitter, routing_for
-from wrapsel.selectors.base import Run, Wrapper
+from wrapsel.search.method import Search
+from wrapsel.selectors.base import Wrapper
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -21,12 +22,12 @@ def _estimator_has(method: str) -> Callable[[Any], bool]:
 class PredictingWrapper(Wrapper):
     """Adds `estimator_` and its methods."""
 
-    def _report(self, run: Run) -> None:
-        fitter = Fitter(run.problem)
+    def _report(self, search: Search) -> None:
+        fitter = Fitter(search.scorer.problem)
         table = fitter.table(self._chosen)
         self.estimator_ = fitter.fit(table)
         self._fitted_on_frame = isinstance(table, pd.DataFrame)
-        super()._report(run)
+        super()._report(search)
 
     def _model_input(self, X: Any) -> Any:
         """The chosen columns as `estimator_` saw them, whatever `set_output` says."""

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
-from wrapsel.search.sizing import standard_error
+from wrapsel.search.margin import standard_error
 from wrapsel.selectors.features import Features
 
 

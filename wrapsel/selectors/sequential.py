@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from wrapsel.errors import SettingsError
-from wrapsel.records.objective import FloatArray, Subset
+from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
-from wrapsel.search.memory import Memory
-from wrapsel.search.racing import Racer, planned_racing_evaluations
+from wrapsel.search.method import Search
+from wrapsel.search.racing import planned_racing_evaluations
 from wrapsel.search.sequential import planned_evaluations, sequential_search
 from wrapsel.selectors.arguments import (
     NUMBER,
@@ -15,7 +15,6 @@ from wrapsel.selectors.arguments import (
     argument,
     one_of,
 )
-from wrapsel.selectors.base import Run
 from wrapsel.selectors.validated import SIZES, ValidatedWrapper
 
 
@@ -65,33 +64,18 @@ class SequentialFeatureSelector(ValidatedWrapper):
         half = n_features // 2
         return self._fixed_bounds(half if self._forward else n_features - half)
 
-    def _planned_evaluations(self, run: Run) -> int:
-        space = run.space
-        if not (self.racing and run.refits):
+    def _planned_evaluations(self, search: Search) -> int:
+        space = search.space
+        if not (self.racing and search.refits):
             return planned_evaluations(space, self._forward)
         n_steps = space.largest if self._forward else space.n_features - space.smallest
-        return planned_racing_evaluations(space.n_features, n_steps, run.tracker.n_folds)
+        return planned_racing_evaluations(space.n_features, n_steps, search.tracker.n_folds)
 
-    def _search(self, run: Run) -> tuple[Archive, Subset]:
-        if self.floating and run.refits:  # only floating meets a subset twice
-            run.tracker.memory = run.tracker.memory or Memory()
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
         tol = self.tol if self.n_features_to_select == "auto" else None
-        racer = self._racer(run) if self.racing and run.refits else None
-        archive = sequential_search(
-            run.tracker, run.space, self._forward, self.floating, tol, racer
-        )
-        chosen = self._choose(run, archive)
-        if tol is None or run.tracker.stopped_by or self._trades_score_for_size:
+        archive = sequential_search(search, self._forward, self.floating, self.racing, tol)
+        chosen = self._choose(search, archive)
+        if tol is None or search.tracker.stopped_by or self._trades_score_for_size:
             return archive, chosen
         last = archive.by_size[len(archive.steps[-1].subset)]
-        return archive, last.subset if run.space.affords(last.subset) else chosen
-
-    def _racer(self, run: Run) -> Racer:
-        memory = run.tracker.memory or Memory()
-
-        def importance(subset: Subset, fold: int | None) -> FloatArray:
-            question = ("importance", subset, fold)
-            return memory.recall([question], lambda _: [run.scorer.importance(subset, fold)])[0]
-
-        n_rows = len(run.problem.folds[0].train)
-        return Racer(run.tracker, importance, run.space.n_features, n_rows, self._forward)
+        return archive, last.subset if search.space.affords(last.subset) else chosen

@@ -11,6 +11,7 @@ from wrapsel.errors import SettingsError
 from wrapsel.records.objective import FloatArray, Fold, Subset
 from wrapsel.scoring.problem import Problem
 from wrapsel.search.archive import Archive
+from wrapsel.search.method import Search
 from wrapsel.search.sizing import choose_size
 from wrapsel.selectors.arguments import (
     AMOUNT,
@@ -22,7 +23,7 @@ from wrapsel.selectors.arguments import (
     of_type,
     one_of,
 )
-from wrapsel.selectors.base import Run, Wrapper
+from wrapsel.selectors.base import Wrapper
 from wrapsel.selectors.folds import make_folds
 
 SIZES = (COUNT, SHARE, of_type("a range", tuple, list), one_of("best", "one-se"))
@@ -64,35 +65,35 @@ class ValidatedWrapper(Wrapper):
     def _folds(self, problem: Problem) -> list[Fold]:
         return make_folds(self.cv, problem, repeatable=self.checkpoint is not None)
 
-    def _choose(self, run: Run, archive: Archive, size_penalty: float = 0.0) -> Subset:
+    def _choose(self, search: Search, archive: Archive, size_penalty: float = 0.0) -> Subset:
         """Apply the size rule. A search that ended short of the range gives its best so far."""
-        space = run.space
+        space = search.space
         usable = [
             found
             for found in archive.by_size.values()
             if not np.isnan(found.mean) and space.affords(found.subset)
         ]
         in_range = [each for each in usable if space.smallest <= len(each.subset) <= space.largest]
-        was_cut_short = run.tracker.stopped_by or space.max_cost is not None
+        was_cut_short = search.tracker.stopped_by or space.max_cost is not None
         if not (in_range or (usable and was_cut_short)):
-            run.fail()
+            search.fail()
         curve = {
             len(each.subset): each.fold_scores - size_penalty * len(each.subset)
             for each in in_range or usable
         }
-        return archive.by_size[self._choose_size(run, curve)].subset
+        return archive.by_size[self._choose_size(search, curve)].subset
 
-    def _choose_size(self, run: Run, curve: Mapping[int, FloatArray]) -> int:
+    def _choose_size(self, search: Search, curve: Mapping[int, FloatArray]) -> int:
         return choose_size(
             list(curve),
             list(curve.values()),
             "one-se" if self.n_features_to_select == "one-se" else "best",
             tolerance=self.tolerance,
             share=self.share,
-            baseline=None if self.share is None else float(run.scorer.score([()]).mean()),
+            baseline=None if self.share is None else float(search.scorer.score([()]).mean()),
         )
 
-    def _report(self, run: Run) -> None:
+    def _report(self, search: Search) -> None:
         self.n_features_to_select_ = len(self._chosen)
         self.cv_score_ = self._archive.by_size[len(self._chosen)].mean
-        super()._report(run)
+        super()._report(search)

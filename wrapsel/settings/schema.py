@@ -154,6 +154,10 @@ class SearchSettings(_Frozen):
         return named | {"column_groups": list(chain(*self.column_groups.values()))}
 
     @property
+    def is_auto(self) -> bool:
+        return self.method == ("auto",)
+
+    @property
     def has_size_rule(self) -> bool:
         """Whether the user said how to trade score for size."""
         return isinstance(self.n_features, str) or {self.tolerance, self.share} != {None}

@@ -13,7 +13,8 @@ from wrapsel.release.describing.importance import shuffle_importance
 from wrapsel.release.describing.route import Route, fates, winning_route
 from wrapsel.release.training import Training
 from wrapsel.run.selection import Selection
-from wrapsel.run.significance import Tested, paired_error
+from wrapsel.run.significance import Tested
+from wrapsel.search.margin import standard_error
 from wrapsel.search.stability import stability_index
 
 
@@ -54,7 +55,7 @@ def _scored(curve: Curve) -> Curve:
 
 
 def _mark(point: Point) -> Mark:
-    return Mark(size=point.size, score=point.mean, error=paired_error(point.scores, 0))
+    return Mark(size=point.size, score=point.mean, error=standard_error(point.scores))
 
 
 def _trace(curve: Curve, won: bool) -> Trace:

@@ -9,9 +9,9 @@ import numpy as np
 
 from wrapsel.records.details import Fate, Step
 from wrapsel.records.selection import Curve, Point
+from wrapsel.run.plan import method_named
 from wrapsel.run.selection import Selection
-
-_SHRINKING = ("elimination", "backward", "floating-backward", "rfe", "rfecv")
+from wrapsel.settings.catalogue import METHODS
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def winning_route(selection: Selection, curves: Sequence[Curve]) -> Route:
         ),
         key=lambda curve: (curve.model.name == fresh.model.name, len(curve.points)),
     )
-    if curve.route in _SHRINKING:
+    if curve.route in METHODS and method_named(curve.route).shrinks:
         path = list(reversed(curve.points))
         steps = [Step(added=(), dropped=(), size=path[0].size, before=None, after=path[0].mean)]
     else:

@@ -9,13 +9,13 @@ from contextlib import suppress
 import numpy as np
 
 from wrapsel.errors import SettingsError
-from wrapsel.models.families import FAMILIES
 from wrapsel.records.manifest import Basis, Contest, Estimate, Manifest, ModelSummary
 from wrapsel.records.objective import IntArray
 from wrapsel.release.gate.candidate import Candidate
 from wrapsel.release.rival import Rival
 from wrapsel.run.significance import Tested
 from wrapsel.settings import Settings, Trait
+from wrapsel.settings.catalogue import FAMILIES
 from wrapsel.settings.secrets import masked
 
 _DEFAULT_MARGIN = 0.01

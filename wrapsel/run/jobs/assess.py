@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wrapsel.models.families import fitting_effort
-from wrapsel.models.tuning import strengthened
+from wrapsel.models.families import family_of
+from wrapsel.models.tuning import as_published
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.selection import Assessment, Choice
-from wrapsel.run.cross_validator import Bench
+from wrapsel.run.cross_validator import EncodedFold
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.study import FINAL, Study, is_late
-from wrapsel.settings import SearchSettings
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,9 @@ class TuneJob(Job[Choice]):
     def label(self) -> str:
         return f"{self.choice.route}-{self.choice.model.name}"
 
-    @property
-    def effort(self) -> float:
-        return len(self.rivals) * fitting_effort(self.choice.model)
+    def effort(self, study: Study) -> float:
+        cost = family_of(self.choice.model).cost(study.shape(study.rows(self.part)))
+        return cost * len(self.rivals) * self.choice.point.size
 
     def run(self, study: Study) -> Choice:
         return best_model(study, self.part, self.choice, self.rivals, self.deadline)
@@ -46,8 +45,10 @@ class AssessJob(Job[Assessment]):
         if self.part == FINAL:
             return Assessment(choice=choice)
         subset = choice.point.subset
-        bench = Bench(study, study.outer_folds[self.part], subset, study.seed("model", self.part))
-        point, proba = bench.predict(as_published(choice.model, study.settings), subset)
+        fold = EncodedFold(
+            study, study.outer_folds[self.part], subset, study.seed("model", self.part)
+        )
+        point, proba = fold.predict(as_published(choice.model, study.settings))
         rows = () if proba is None else proba.tolist()
         return Assessment(choice=choice, point=point.tolist(), proba=rows)
 
@@ -59,26 +60,15 @@ def best_model(
     folds, point = study.inner_folds(part), choice.point
     subsets = point.fold_subsets or [point.subset] * len(folds)
     seed = study.seed("tune", part)
-    benches = [
-        Bench(study, fold, subset, seed) for fold, subset in zip(folds, subsets, strict=True)
-    ]
+    encoded = [EncodedFold(study, *each, seed) for each in zip(folds, subsets, strict=True)]
 
     def rescored(model: ModelSummary) -> Choice:
-        scores = (
-            bench.score(model, subset) for bench, subset in zip(benches, subsets, strict=True)
-        )
+        scores = (fold.score(model) for fold in encoded)
         update = {"model": model, "point": point.model_copy(update={"scores": tuple(scores)})}
         return choice.model_copy(update=update)
 
-    # A named method's own scores come from its own encoding, so they are no measure for a rival.
-    tried = [choice if point.fold_subsets or is_late(deadline) else rescored(choice.model)]
+    tried = [choice]
     for rival in rivals:
         if all(rival != known.model for known in tried) and not is_late(deadline):
             tried.append(rescored(rival))
     return max(tried, key=lambda known: known.point.mean)
-
-
-def as_published(model: ModelSummary, settings: SearchSettings) -> ModelSummary:
-    """The model at full strength, but for the parameters that the user fixed."""
-    named = settings.model or settings.estimator
-    return strengthened(model, {*settings.grid, *(named.params if named else ())})

@@ -30,10 +30,9 @@ class Job(ABC, Generic[Result]):
         """What sets this job apart from the others of its stage and part."""
         return "winner"
 
-    @property
-    def effort(self) -> float:
-        """A rough cost beside the other jobs of its stage, were they on the same rows."""
-        return 1.0
+    def effort(self, study: Study) -> float:
+        """A rough cost beside the other jobs of its stage."""
+        return len(study.rows(self.part))
 
     @property
     def name(self) -> str:

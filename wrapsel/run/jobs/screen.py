@@ -50,9 +50,8 @@ class ScreenJob(Job[Screening]):
     def label(self) -> str:
         return self.filter
 
-    @property
-    def effort(self) -> float:
-        return 5.0 if self.filter in ("trees", "pairwise", "mrmr") else 1.0
+    def effort(self, study: Study) -> float:
+        return super().effort(study) * (5 if self.filter in ("trees", "pairwise", "mrmr") else 1)
 
     def time_limit(self, study: Study) -> None:
         """A filter fits none of the user's models, so it ends."""

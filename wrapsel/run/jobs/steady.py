@@ -1,24 +1,21 @@
-"""Keeps the live version's features unless a change brings a real gain or a smaller set."""
+"""Keeps the live version's features unless they are clearly worse than a new search's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from wrapsel.records.objective import FloatArray
 from wrapsel.records.selection import Choice, Point
-from wrapsel.run.cross_validator import Bench
+from wrapsel.run import plan
+from wrapsel.run.cross_validator import EncodedFold
 from wrapsel.run.jobs.base import Job
-from wrapsel.run.significance import paired_error
 from wrapsel.run.study import Study, is_late
+from wrapsel.search.margin import Margin
 
-# In metric units. A gain must also pass two standard errors, unless it is plainly large.
-_REAL_GAIN = 0.005
-_PLAIN_GAIN = 0.02
-# A new subset this much smaller than the live one replaces it if it does as well.
-_MUCH_SMALLER = 0.6
-_MOST_MOVES = 5
-_MOST_TRIED = 8
+Features = tuple[int, ...]
+Scores = Callable[[Features], FloatArray]
 
 
 @dataclass(frozen=True)
@@ -29,76 +26,64 @@ class SteadyJob(Job[Choice]):
     result_type = Choice
 
     fresh: Choice
-    live: tuple[int, ...]
-    unit: float
-    sizes: tuple[int, int]
-    """The smallest and the largest size that the settings allow."""
+    live: Features
+    margin: Margin
 
     def run(self, study: Study) -> Choice:
-        trial = _Trial(study, self)
-        fresh, subset = self.fresh.point.subset, self.live
-        if len(fresh) <= _MUCH_SMALLER * len(subset) and trial.gain(fresh, subset) >= 0:
-            return self._noted(self.fresh, "A much smaller subset does as well as the live one.")
-        for _ in range(_MOST_MOVES):
-            if not trial.clearly_beats(fresh, subset) or is_late(self.deadline):
-                break
-            missing = [feature for feature in fresh if feature not in subset][:_MOST_TRIED]
-            grown = [(*subset, feature) for feature in missing]
-            subset = max(grown, key=trial.mean, default=subset)
-        if trial.clearly_beats(fresh, subset):
-            return self._noted(self.fresh, "A new subset is clearly better than the live one.")
-        subset = self._shrunk(trial, study, subset)
-        if not self.sizes[0] <= len(subset) <= self.sizes[1] or not study.affords(subset):
-            return self._noted(self.fresh, "The live subset does not fit the size settings.")
-        point = Point(size=len(subset), scores=tuple(trial.scores(subset)), subset=subset)
-        same = set(subset) == set(self.live)
-        note = "No change gave a real gain." if same else "The live subset was amended."
+        fresh, (low, high) = self.fresh.point.subset, plan.size_limits(study)
+        features, seed = sorted({*self.live, *fresh}), study.seed("steady")
+        folds = [EncodedFold(study, fold, features, seed) for fold in study.inner_folds(self.part)]
+
+        @cache
+        def scores(subset: Features) -> FloatArray:
+            return np.nan_to_num(
+                [fold.score(self.fresh.model, subset) for fold in folds], nan=-1e100
+            )
+
+        is_smaller = plan.HEADROOM * len(fresh) <= len(self.live)
+        if is_smaller and scores(fresh).mean() >= scores(self.live).mean():
+            return self._noted("A much smaller subset does as well as the live one.")
+        subset = self._grown(scores)
+        if self.margin.is_clearly_worse(scores(subset), scores(fresh)):
+            return self._noted("A new subset is clearly better than the live one.")
+        subset = self._shrunk(subset, scores, [*fresh, *study.forced], low)
+        if not low <= len(subset) <= high or not study.affords(subset):
+            return self._noted("The live subset does not fit the size settings.")
+        point = Point(size=len(subset), scores=tuple(scores(subset)), subset=subset)
+        note = (
+            "No change gave a real gain." if subset == self.live else "The live subset was amended."
+        )
         return Choice(route="live subset", model=self.fresh.model, point=point, note=note)
 
-    def _shrunk(self, trial: "_Trial", study: Study, subset: tuple[int, ...]) -> tuple[int, ...]:
-        """Drop live features that the fresh search passed over and that add nothing."""
-        needed = {*self.fresh.point.subset, *study.forced}
-        weakest = [feature for feature in reversed(subset) if feature not in needed]
-        amended = subset != self.live
-        for feature in weakest[: 2 * _MOST_TRIED]:
+    def _grown(self, scores: Scores) -> Features:
+        """Add the new search's features, the most helpful first, until the gap closes."""
+        fresh, subset = self.fresh.point.subset, self.live
+
+        def lags() -> bool:
+            late = is_late(self.deadline)
+            return not late and self.margin.is_clearly_worse(scores(subset), scores(fresh))
+
+        missing = [feature for feature in fresh if feature not in subset][: plan.DEPTH]
+        gains = {feature: scores((*subset, feature)).mean() for feature in missing if lags()}
+        for feature in sorted(gains, key=lambda feature: -gains[feature]):
+            subset = (*subset, feature) if lags() else subset
+        return subset
+
+    def _shrunk(
+        self, subset: Features, scores: Scores, needed: Sequence[int], low: int
+    ) -> Features:
+        """Drop live features that the new search passed over and that add nothing."""
+        amended, start = subset != self.live, scores(subset)
+        for feature in [feature for feature in subset[::-1] if feature not in needed][: plan.DEPTH]:
             smaller = tuple(other for other in subset if other != feature)
-            if len(smaller) < self.sizes[0] or is_late(self.deadline):
+            if len(smaller) < low or is_late(self.deadline):
                 break
             # Chance alone makes half of all idle features look harmful, so an untouched subset
             # shrinks only on every fold's word.
-            gains = trial.scores(smaller) - trial.scores(subset)
-            if (gains.mean() >= -_REAL_GAIN * self.unit / 5) if amended else (gains >= 0).all():
+            unmissed = (scores(smaller) >= scores(subset)).all()
+            if unmissed or (amended and self.margin.is_as_good(scores(smaller), start)):
                 subset = smaller
         return subset
 
-    @staticmethod
-    def _noted(choice: Choice, note: str) -> Choice:
-        return choice.model_copy(update={"note": note})
-
-
-class _Trial:
-    """Scores fixed subsets on the inner folds, each once."""
-
-    def __init__(self, study: Study, job: SteadyJob) -> None:
-        features, seed = [*job.live, *job.fresh.point.subset], study.seed("steady")
-        self._benches = [Bench(study, fold, features, seed) for fold in study.inner_folds(job.part)]
-        self._job = job
-        self._known: dict[frozenset[int], FloatArray] = {}
-
-    def scores(self, subset: Sequence[int]) -> FloatArray:
-        key = frozenset(subset)
-        if key not in self._known:
-            scores = [bench.score(self._job.fresh.model, subset) for bench in self._benches]
-            self._known[key] = np.nan_to_num(scores, nan=-1e100)
-        return self._known[key]
-
-    def mean(self, subset: Sequence[int]) -> float:
-        return float(self.scores(subset).mean())
-
-    def gain(self, subset: Sequence[int], over: Sequence[int]) -> float:
-        return self.mean(subset) - self.mean(over)
-
-    def clearly_beats(self, subset: Sequence[int], other: Sequence[int]) -> bool:
-        noise = 2 * paired_error(self.scores(subset), self.scores(other))
-        unit = self._job.unit
-        return self.gain(subset, other) > np.clip(noise, _REAL_GAIN * unit, _PLAIN_GAIN * unit)
+    def _noted(self, note: str) -> Choice:
+        return self.fresh.model_copy(update={"note": note})

@@ -84,9 +84,12 @@ class FastScorer(ABC):
     def importance(self, subset: Subset, fold: int | None) -> FloatArray:
         getter, squares = self.problem.importance_getter, None
         if subset and getter == "auto" and fold in self._trainable:
+            columns = self.table.layout.columns(subset)
             with np.errstate(all="ignore"):
-                squares = self._squared_coefficients(self.table.layout.columns(subset), fold)
+                squares = self._squared_coefficients(columns, fold)
         if squares is not None and np.isfinite(squares).all():
+            if self.problem.variances is not None:
+                squares = squares * self.problem.variances[columns]
             return self.table.layout.totals(subset, squares)
         self.refits += 1
         return self._refit.importance(subset, fold)

@@ -1,0 +1,48 @@
+"""scikit-learn's histogram boosting."""
+
+from collections.abc import Collection
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+from wrapsel.models.family import MOST_KEPT_ROWS, Family, Params, Shape
+from wrapsel.models.sklearn_private import split_gains
+
+# On fewer rows or more classes it costs the most and seldom beats a forest, where one can race.
+_FEWEST_ROWS = 300
+_MOST_CLASSES = 10
+
+
+def _grid(shape: Shape) -> list[Params]:
+    shallow = {"max_leaf_nodes": 5, "max_iter": 50, "learning_rate": 0.1}
+    middling = {"max_leaf_nodes": 10, "max_iter": 70, "learning_rate": 0.15}
+    deep = {"max_leaf_nodes": 31, "max_iter": 80, "learning_rate": 0.15}
+    trials = [middling, shallow, deep] if shape.rows < 3_000 else [deep, shallow, middling]
+    return [trial | {"max_features": 0.5} for trial in trials]
+
+
+def _strengthened(params: Params, fixed: Collection[str]) -> Params:
+    if "max_iter" in fixed or "learning_rate" in fixed:
+        return params
+    trees, rate = params.get("max_iter", 100), params.get("learning_rate", 0.1)
+    return params | {"max_iter": 4 * trees, "learning_rate": round(rate / 3, 6)}
+
+
+BOOSTING = Family(
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    # Early stopping would split at random, across groups and time.
+    arguments=lambda params, shape: (
+        {"early_stopping": False, "min_samples_leaf": min(20, max(2, shape.rows // 15))} | params
+    ),
+    grid=_grid,
+    strengthened=_strengthened,
+    cost=lambda shape: (shape.rows + 5_000) * shape.outputs / 2e6,
+    suits=lambda shape: (
+        shape.rows > (_FEWEST_ROWS if shape.classes <= _MOST_CLASSES else MOST_KEPT_ROWS)
+    ),
+    # Scorers square what a getter gives before they add up a feature's columns.
+    importance=lambda fitted: np.sqrt(split_gains(fitted)),
+    one_hot=False,
+    predicts_likeliest=True,
+)

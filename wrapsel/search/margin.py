@@ -1,0 +1,58 @@
+"""The one rule of choice: take the simplest candidate that is as good as the best."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wrapsel.records.objective import FloatArray
+from wrapsel.search.ties import best
+
+# What a simpler candidate may give up, as a share of the scale: 0.005 at an AUC of 0.8.
+_SHARE = 0.02
+# A loss beyond the margin by this many standard errors is no chance.
+_CLEAR = 2
+
+
+def standard_error(fold_scores: ArrayLike) -> float:
+    """The folds' sample deviation over the square root of their count; 0 for a single fold."""
+    scores = np.asarray(fold_scores, dtype=float)
+    return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
+
+
+@dataclass(frozen=True)
+class Margin:
+    """Compares the scores of two candidates on the same folds."""
+
+    baseline: float
+    """The score of a model with no features."""
+    perfect: float
+
+    def at(self, score: float) -> float:
+        """The scale is the geometric mean of the gain made and the error left.
+
+        So it is in the metric's own units, and shrinks where there is little of either to spare.
+        """
+        return _SHARE * math.sqrt(
+            np.nan_to_num(abs((score - self.baseline) * (self.perfect - score)))
+        )
+
+    def is_as_good(self, scores: ArrayLike, best_scores: ArrayLike) -> bool:
+        return self._is_within(scores, best_scores, errors=0)
+
+    def is_clearly_worse(self, scores: ArrayLike, best_scores: ArrayLike) -> bool:
+        return not self._is_within(scores, best_scores, errors=_CLEAR)
+
+    def is_hopeless(self, descent: Sequence[FloatArray]) -> bool:
+        """Whether the last two sizes are both clearly worse than the best one so far."""
+        top = best(np.array([scores.mean() for scores in descent]))
+        return top is not None and all(
+            self.is_clearly_worse(it, descent[top]) for it in descent[-2:]
+        )
+
+    def _is_within(self, scores: ArrayLike, best_scores: ArrayLike, errors: float) -> bool:
+        losses = np.subtract(best_scores, scores)
+        allowed = self.at(float(np.asarray(best_scores).mean())) + errors * standard_error(losses)
+        return bool(losses.mean() <= allowed)
