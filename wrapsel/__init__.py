@@ -30,19 +30,7 @@ _HOMES = {
     "selection_stability": "selectors.stability",
 }
 
-__all__ = [
-    "RFE",
-    "RFECV",
-    "AutoSelector",
-    "ConsensusSelector",
-    "ExhaustiveSelector",
-    "FilterSelector",
-    "GeneticSelector",
-    "SequentialFeatureSelector",
-    "StepwiseSelector",
-    "load",
-    "selection_stability",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,8 +5,9 @@ import numpy as np
 from wrapsel.data.split import SplitRule
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.selection import Curve, Point
-from wrapsel.run.study import Feature, Study
+from wrapsel.run.study import Study
 from wrapsel.scoring.metric import Metric
+from wrapsel.search.features import Features
 from wrapsel.settings import SearchSettings
 
 LINEAR = ModelSummary(name="linear")
@@ -22,7 +23,7 @@ def study_of(rows=2000, columns=20, classes=2, total_rows=None, forced=(), **set
         weights=None,
         rule=SplitRule(np.arange(rows, dtype=np.uint64), y if classes else None),
         metric=Metric(settings.get("metric", "roc_auc" if classes else "r2"), classes),
-        features=tuple(Feature(f"c{at}", (at,), forced=at in forced) for at in range(columns)),
+        features=Features(np.arange(columns), forced, None),
         settings=SearchSettings(**settings),
         total_rows=total_rows or rows,
     )

@@ -43,15 +43,15 @@ class SplitRule:
             raise self._refusal("a holdout")
         return fold
 
-    def folds(self, count: int, seed: int, repeats: int = 1) -> list[Fold]:
-        """Up to `count` folds for each repeat; fewer where more could not all be scored."""
+    def folds(self, count: int, seed: int) -> list[Fold]:
+        """Up to `count` folds; fewer where more could not all be scored."""
         if self.time is not None:
             # The first fold trains on twice the rows that it tests.
             edges = np.linspace(2 / (count + 2), 1, count + 1)
             periods = (self._period(start, stop) for start, stop in pairwise(edges))
             folds = [fold for fold in periods if self._usable(fold)]
         else:
-            folds = [fold for turn in range(repeats) for fold in self._dealt(count, seed + turn)]
+            folds = self._dealt(count, seed)
         if not folds:
             raise self._refusal("cross-validation folds")
         return folds

@@ -80,7 +80,7 @@ def _numeric_branches(
         # Blanking hands on an array, and a step must be fitted on the kind of input that it gets.
         clip = MinMaxScaler(clip=True).fit(limits[members].values if spellings else limits[members])
         steps = [*blanking_steps(spellings), ("clip", FrozenEstimator(clip)), *numeric_steps()]
-        branches.append((_branch_name("numeric", at), Pipeline(steps), members))
+        branches.append((f"numeric_{at + 1}" if at else "numeric", Pipeline(steps), members))
     return branches
 
 
@@ -105,9 +105,7 @@ def _categorical_branches(
                 categories=dummies, handle_unknown="ignore", sparse_output=False
             )
             steps.append(("encode", encoder))
-        branches.append((_branch_name("categorical", at), Pipeline(steps), list(lookups)))
+        branches.append(
+            (f"categorical_{at + 1}" if at else "categorical", Pipeline(steps), list(lookups))
+        )
     return branches
-
-
-def _branch_name(kind: str, position: int) -> str:
-    return f"{kind}_{position + 1}" if position else kind

@@ -68,11 +68,3 @@ class Objective(Protocol):
         rows. The empty subset scores a model that has no features.
         """
         ...
-
-
-class Importance(Protocol):
-    """How much a model relies on each feature of a subset."""
-
-    def __call__(self, subset: Subset, fold: int | None) -> FloatArray:
-        """One value for each feature, learnt on a fold's training rows (None: on all rows)."""
-        ...

@@ -63,7 +63,7 @@ class EncodedFold:
                 study.weights_of(self._rows),
                 importance_getter=family.importance,
                 variances=matrix[: len(self._split.train)].var(axis=0),
-                split_again=self._split_again,
+                rule=study.rule.take(self._rows),
             )
             self.scorers[key] = choose_scorer(problem)
         return self.scorers[key]
@@ -75,10 +75,6 @@ class EncodedFold:
         counts = (len(np.unique(y[rows])) for rows in self._split if len(rows))
         complete = metric.n_classes < 3 or all(count == metric.n_classes for count in counts)
         return metric.name if complete else metric
-
-    def _split_again(self, rows: IntArray) -> Fold:
-        train, test = self._study.rule.take(self._rows[rows]).folds(4, self._shape.seed)[-1]
-        return Fold(rows[train], rows[test])
 
     def _estimator(self, model: ModelSummary, size: int, probabilities: bool) -> Any:
         shape = replace(self._shape, features=size)
@@ -94,7 +90,7 @@ class EncodedFold:
             outcome = outcome_matrix(study.y[train], study.task == "classification")
             matrix, places = encode(values, study.n_levels[columns], outcome, one_hot)
             place = dict(zip(columns, places, strict=True))
-            members = ([place[at] for at in study.features[one].columns] for one in self.features)
+            members = ([place[at] for at in study.blocks[one]] for one in self.features)
             self._matrices[one_hot] = matrix, [np.sort(np.concatenate(each)) for each in members]
         return self._matrices[one_hot]
 
@@ -119,7 +115,8 @@ class CrossValidator:
     ) -> None:
         rows = np.unique(np.concatenate([side for fold in folds for side in fold]))
         splits = [*folds, Fold(rows, rows[:0])]
-        each = orders if len(orders) > 1 else [orders[0]] * len(splits)
+        self.folds_differ = len(orders) > 1
+        each = orders if self.folds_differ else [orders[0]] * len(splits)
         self.n_folds, self.n_features = len(folds), len(orders[-1])
         self._model, self._ranker = model, ranker or model
         self._folds = [
@@ -155,10 +152,9 @@ class CrossValidator:
         columns = []
         for fold in (self._folds[at] for at in (range(self.n_folds) if folds is None else folds)):
             # A filter's veto or a cost limit can leave a fold fewer features than all rows have.
-            if (count := len(fold.features)) < self.n_features:
-                known: Batch = [tuple(at for at in subset if at < count) for subset in batch]
-            else:
-                known = batch
+            known, count = batch, len(fold.features)
+            if count < self.n_features:
+                known = [tuple(at for at in subset if at < count) for subset in batch]
             scorer = fold.scorer(self._model, max(1, len(batch[0])))
             columns.append(scorer.score(known, [0], row_share))
         return np.hstack(columns)

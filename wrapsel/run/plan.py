@@ -92,7 +92,10 @@ def size_limits(study: Study) -> tuple[int, int]:
 
 
 def race_sizes(study: Study, significant: int, widest: int) -> tuple[int, ...]:
-    """The significant features, all that the family can afford, and a few sizes around."""
+    """The significant features, all that the family can afford, and a few sizes around.
+
+    A size that the user asked for comes first, since a spent budget leaves time for one only.
+    """
     low, high = size_limits(study)
     widest = max(low, min(widest, len(study.features)))
     sizes = [min(widest, max(significant, len(study.forced), 1))]
@@ -102,7 +105,7 @@ def race_sizes(study: Study, significant: int, widest: int) -> tuple[int, ...]:
         sizes.append(sizes[-1] * _RACE_STEP)
     apart = [size for size in sizes if size * HEADROOM <= widest]
     asked = [min(high, widest)] if low > 1 or high < widest else []
-    return tuple(sorted({*apart, widest, *asked}))
+    return tuple(dict.fromkeys([*asked, *apart, widest]))
 
 
 def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, ModelSummary]]:

@@ -8,13 +8,13 @@ from wrapsel.data.split import SplitRule
 from wrapsel.data.split_units import Roles, identify, identity_of, split_rule
 from wrapsel.data.table import Table
 from wrapsel.data.wild import clipped, wild_columns
-from wrapsel.errors import SettingsError
 from wrapsel.features.encoding import level_matrix
 from wrapsel.records.objective import IntArray
 from wrapsel.run.division import in_content_order, weights_of
 from wrapsel.run.labels import class_order, tame_target
-from wrapsel.run.study import Feature, Study
+from wrapsel.run.study import Study
 from wrapsel.scoring.metric import choose_metric
+from wrapsel.search.features import ColumnFinder, Features, resolve_features
 from wrapsel.settings import SearchSettings
 
 # Larger tables are searched on a sample; a rare class raises its size, up to the second figure.
@@ -40,23 +40,10 @@ def build_study(
     values, n_levels = level_matrix(clipped(sample, wild_columns(sample, None if labels else y)))
     metric = choose_metric(settings.metric, len(labels), y, roles.weight is not None)
     weights, features = weights_of(table, roles, rows[drawn]), _features(columns, settings)
-    study = Study(
-        tuple(columns),
-        values,
-        n_levels,
-        y,
-        weights,
-        rule.take(drawn),
-        metric,
-        features,
-        settings,
-        len(rows),
+    rule, total = rule.take(drawn), len(rows)
+    return Study(
+        tuple(columns), values, n_levels, y, weights, rule, metric, features, settings, total
     )
-    if not study.affords(study.forced):
-        raise SettingsError(
-            "The included columns cost more than max_cost. Raise it, or include fewer."
-        )
-    return study
 
 
 def _search_size(rule: SplitRule) -> int:
@@ -66,21 +53,11 @@ def _search_size(rule: SplitRule) -> int:
     return int(np.clip(_RARE_CLASS_ROWS / rarest, _SEARCH_ROWS, _MOST_SEARCH_ROWS))
 
 
-def _features(columns: list[str], settings: SearchSettings) -> tuple[Feature, ...]:
-    group_of: dict[str, str] = {}
-    for group, members in settings.column_groups.items():
-        if twice := [name for name in members if name in group_of]:
-            raise SettingsError(f"{twice[0]!r} is in two column groups. Keep it in one.")
-        group_of |= dict.fromkeys(members, group)
-    members_of: dict[tuple[bool, str], list[int]] = {}
-    for at, name in enumerate(columns):
-        members_of.setdefault((name in group_of, group_of.get(name, name)), []).append(at)
-    return tuple(
-        Feature(
-            name,
-            tuple(members),
-            sum(settings.costs.get(columns[at], 0.0) for at in members),
-            any(columns[at] in settings.include for at in members),
-        )
-        for (_, name), members in members_of.items()
-    )
+def _features(columns: list[str], settings: SearchSettings) -> Features:
+    known = set(columns)
+    groups = [known.intersection(members) for members in settings.column_groups.values()]
+    costs = {name: cost for name, cost in settings.costs.items() if name in known}
+    finder = ColumnFinder(len(columns), columns, groups)
+    # Once for its refusals. The screen then cuts what is too dear, so each column keeps a feature.
+    resolve_features(finder, settings.include, None, costs, settings.max_cost)
+    return resolve_features(finder, settings.include, None, costs, None)

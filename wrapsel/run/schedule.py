@@ -1,8 +1,9 @@
 """Runs the same search in every outer fold and on all training rows, stage by stage."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from wrapsel.run.jobs.search import NestedSearchJob, RaceJob, SearchJob
 from wrapsel.run.jobs.steady import SteadyJob
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import margin_for, tested_fold
-from wrapsel.run.stoppable import own_models
 from wrapsel.run.study import FINAL, Study
 from wrapsel.scoring.metric import Predictions
 from wrapsel.search.margin import Margin
@@ -27,9 +27,8 @@ RunJobs = Callable[[Sequence[Job[Any]]], Sequence[Any]]
 """Runs one stage's jobs, anywhere and in any order, and returns their results in order."""
 
 # The share of the budget that may be spent by the end of each stage.
-_BUDGET_SHARES = {"screen": 0.15, "race": 0.4, "tune": 0.5, "select": 0.75, "assess": 0.8}
-# A race's sizes are coarse and its models untuned, so a family this many margins behind goes on.
-_RACE_SLACK = 8
+_BUDGET_SHARES = {"screen": 0.15, "race": 0.4, "tune": 0.5, "select": 0.75}
+_LAST_SHARE = 0.8
 # Tuning and searching cost more with each family, and the winner is seldom placed lower.
 _MOST_TUNED = 3
 _MOST_SEARCHED = 2
@@ -54,7 +53,6 @@ class Schedule:
         self._run_jobs = run_jobs
         self._live = live
         self._entrants = {entrant.name: entrant for entrant in plan.entrants(study)}
-        self._sizes = plan.size_limits(study)
         self._started = time.time()
         self._seconds: dict[str, float] = {}
 
@@ -70,7 +68,7 @@ class Schedule:
             fresh=final.choice,
             choice=self._steadied(parts[0], final.choice),
             baseline=self._baseline(parts[0], final.choice),
-            null_score=parts[0].margin.baseline,
+            margin=parts[0].margin,
             fold_choices=[assessment.choice for assessment in outer],
             tested=[
                 tested_fold(study, fold, _predictions(assessment))
@@ -82,107 +80,75 @@ class Schedule:
 
     def _screen(self, numbers: list[int]) -> list[_Part]:
         study = self._study
-        jobs = [
-            ScreenJob(
-                part,
-                name,
-                study.settings.is_auto,
-                deadline=self._deadline("screen", needed=at == 0),
-            )
+        results = self._by_part(
+            ScreenJob(part, name, study.settings.is_auto, needed=at == 0)
             for part in numbers
             for at, name in enumerate(plan.filters(study))
-        ]
-        results = self._by_part(jobs)
-        return [
-            _Part(part, margin_for(study, part), merge(study, results[part])) for part in numbers
-        ]
+        )
+        return [_Part(at, margin_for(study, at), merge(study, results[at])) for at in numbers]
 
     def _select_auto(self, parts: list[_Part]) -> list[Choice]:
         """Race the families, tune the leaders, and search with the best of them."""
-        self._race(parts)
-        results = self._tuned(parts, self._deadline("tune"))
+        self._draw(parts, self._races)
         for part in parts:
-            tuned = results.get(part.number, [])
+            bests = [best_of(points) for curve in part.curves if (points := scored([curve]))]
+            top, far = max((it.point.mean for it in bests), default=0), part.margin.is_far_behind
+            part.leaders = [it for it in _ranked(bests) if not far(it.point.mean, top)][
+                :_MOST_TUNED
+            ]
+        for part, tuned in zip(parts, self._tuned(parts, "tune"), strict=True):
             part.curves += [_lone(choice) for choice in tuned if choice not in part.leaders]
             part.leaders = _contenders(tuned, part.margin)[:_MOST_SEARCHED]
         self._draw(parts, self._nested_searches)
         return [winner(self._study, part.curves, part.margin) for part in parts]
 
     def _select_named(self, parts: list[_Part]) -> list[Choice]:
-        """Each method picks a size on its own curve; several picks then meet on equal terms."""
+        """Each method picks a size on its own curve; several picks are then tuned, and meet."""
         study = self._study
         self._draw(parts, self._named_searches)
         for part in parts:
             part.leaders = [winner(study, [curve], part.margin) for curve in part.curves]
         if len(parts[0].leaders) == 1:
             return [part.leaders[0] for part in parts]
-        tuned = self._tuned(parts, self._deadline("assess"))
-        return [winner(study, [*map(_lone, tuned[part.number])], part.margin) for part in parts]
-
-    def _race(self, parts: list[_Part]) -> None:
-        # The first family always finishes, but a user's own model may be too slow for that.
-        finishes = not own_models(self._study.settings)
-        jobs = [
-            RaceJob(
-                part.number,
-                "filters",
-                entrant.variants[0],
-                entrant.variants[0],
-                tuple(order[: max(entrant.widest, self._sizes[0])] for order in part.screen.orders),
-                plan.race_sizes(self._study, part.screen.significant, entrant.widest),
-                needed=at == 0,
-                deadline=self._deadline("race", needed=at == 0 and finishes),
-            )
-            for part in parts
-            for at, entrant in enumerate(self._entrants.values())
-        ]
-        results = self._by_part(jobs)
-        for part in parts:
-            part.curves = results[part.number]
-            bests = [best_of(points) for curve in part.curves if (points := scored([curve]))]
-            top = max((choice.point.mean for choice in bests), default=0.0)
-            floor = top - _RACE_SLACK * part.margin.at(top)
-            part.leaders = [it for it in _ranked(bests) if it.point.mean >= floor][:_MOST_TUNED]
-
-    def _tuned(self, parts: list[_Part], deadline: float | None) -> dict[int, list[Choice]]:
-        return self._by_part(
-            [
-                TuneJob(part.number, leader, self._variants(leader), deadline=deadline)
-                for part in parts
-                for leader in part.leaders
-            ]
-        )
+        picks = zip(parts, self._tuned(parts, "assess"), strict=True)
+        return [winner(study, [*map(_lone, tuned)], part.margin) for part, tuned in picks]
 
     def _draw(self, parts: list[_Part], plan_jobs: Callable[[_Part], Iterator[Job[Curve]]]) -> None:
-        results = self._by_part([job for part in parts for job in plan_jobs(part)])
+        results = self._by_part(job for part in parts for job in plan_jobs(part))
         for part in parts:
-            part.curves += results.get(part.number, [])
+            part.curves += results[part.number]
+
+    def _races(self, part: _Part) -> Iterator[Job[Curve]]:
+        for at, entrant in enumerate(self._entrants.values()):
+            model, orders = entrant.variants[0], part.screen.orders
+            sizes = plan.race_sizes(self._study, part.screen.significant, entrant.widest)
+            yield RaceJob(part.number, "filters", model, model, orders, sizes, needed=at == 0)
 
     def _nested_searches(self, part: _Part) -> Iterator[Job[Curve]]:
-        study, deadline = self._study, self._deadline("select")
         for leader in part.leaders:
-            start, model = _start_size(part, leader), leader.model
-            for method, estimator in plan.searches(study, model, start):
-                pool, sizes = plan.reach(study, method, start)
+            start = _start_size(part, leader)
+            for method, estimator in plan.searches(self._study, leader.model, start):
+                pool, sizes = plan.reach(self._study, method, start)
                 orders = tuple(order[:pool] for order in part.screen.orders)
-                yield NestedSearchJob(
-                    part.number, method, estimator, model, orders, sizes, deadline=deadline
-                )
+                yield NestedSearchJob(part.number, method, estimator, leader.model, orders, sizes)
 
     def _named_searches(self, part: _Part) -> Iterator[Job[Curve]]:
         study, (entrant,) = self._study, self._entrants.values()
-        model, deadline = entrant.variants[0], self._deadline("select")
         for method in dict.fromkeys(study.settings.method):
             pool, sizes = plan.named_reach(study, method, part.screen.significant)
-            estimator, orders = plan.guide(study) or model, (part.screen.order[:pool],)
-            yield SearchJob(part.number, method, estimator, model, orders, sizes, deadline=deadline)
+            model, orders = entrant.variants[0], (part.screen.order[:pool],)
+            yield SearchJob(part.number, method, plan.guide(study) or model, model, orders, sizes)
+
+    def _tuned(self, parts: list[_Part], within: str) -> list[list[Choice]]:
+        jobs = (TuneJob(p.number, it, self._variants(it)) for p in parts for it in p.leaders)
+        results = self._by_part(jobs, within)
+        return [[tuned.choice for tuned in results[part.number]] for part in parts]
 
     def _assess(self, parts: list[_Part], choices: list[Choice]) -> list[Assessment]:
         jobs = []
         for part, choice in zip(parts, choices, strict=True):
             others = () if self._study.is_small else (leader.model for leader in part.leaders)
-            rivals = (*self._variants(choice), *others)
-            jobs.append(AssessJob(part.number, choice, rivals, deadline=self._deadline("assess")))
+            jobs.append(AssessJob(part.number, choice, (*self._variants(choice), *others)))
         return [assessment for (assessment,) in self._by_part(jobs).values()]
 
     def _steadied(self, part: _Part, fresh: Choice) -> Choice:
@@ -192,8 +158,7 @@ class Schedule:
         subset = tuple(dict.fromkeys([*study.forced, *live]))
         if not live or set(subset) == set(fresh.point.subset):
             return fresh
-        job = SteadyJob(FINAL, fresh, subset, part.margin, deadline=self._deadline("assess"))
-        choice: Choice = self._by_part([job])[FINAL][0]
+        choice: Choice = self._by_part([SteadyJob(FINAL, fresh, subset, part.margin)])[FINAL][0]
         return choice
 
     def _baseline(self, part: _Part, final: Choice) -> ModelSummary:
@@ -204,24 +169,24 @@ class Schedule:
     def _variants(self, choice: Choice) -> tuple[ModelSummary, ...]:
         return self._entrants[choice.model.name].variants
 
-    def _deadline(self, stage: str, needed: bool = False) -> float | None:
-        """A job that the run cannot do without has none."""
-        budget = self._study.settings.budget
-        return None if needed or not budget else self._started + budget * _BUDGET_SHARES[stage]
-
-    def _by_part(self, jobs: Sequence[Job[Any]]) -> dict[int, list[Any]]:
-        started, order = time.time(), list(range(len(jobs)))
-        # Long jobs start first, so that short ones fill the stage's end and no worker idles.
-        # Under a budget the plan's own order holds, in which what matters most comes first.
-        if not self._study.settings.budget:
+    def _by_part(self, planned: Iterable[Job[Any]], within: str = "") -> dict[int, list[Any]]:
+        """Run one stage's jobs, within its own share of the budget unless another is named."""
+        started, jobs = time.time(), list(planned)
+        results: dict[int, list[Any]] = defaultdict(list)
+        if not jobs:
+            return results
+        order, stage = list(range(len(jobs))), jobs[0].stage
+        if budget := self._study.settings.budget:
+            # The plan's own order holds, in which what matters most comes first.
+            deadline = self._started + budget * _BUDGET_SHARES.get(within or stage, _LAST_SHARE)
+            jobs = [replace(job, deadline=deadline) for job in jobs]
+        else:
+            # Long jobs start first, so that short ones fill the stage's end and no worker idles.
             order.sort(key=lambda at: -jobs[at].effort(self._study))
-        done = dict(
-            zip(order, self._run_jobs([jobs[at] for at in order]) if jobs else [], strict=True)
-        )
-        results: dict[int, list[Any]] = {}
+        done = dict(zip(order, self._run_jobs([jobs[at] for at in order]), strict=True))
         for at, job in enumerate(jobs):
-            results.setdefault(job.part, []).append(done[at])
-            self._seconds[job.stage] = time.time() - started
+            results[job.part].append(done[at])
+        self._seconds[stage] = time.time() - started
         return results
 
 

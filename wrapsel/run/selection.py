@@ -9,6 +9,7 @@ from wrapsel.records.selection import Choice, Curve
 from wrapsel.run.jobs.screen import Screen
 from wrapsel.run.significance import Tested, mean_estimate
 from wrapsel.run.study import Study
+from wrapsel.search.margin import Margin
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Selection:
     """That winner, or the live subset where a change would gain nothing."""
     baseline: ModelSummary
     """The model to fit on every column, for comparison."""
-    null_score: float
+    margin: Margin
     fold_choices: list[Choice]
     tested: list[Tested]
     """Each outer fold's test rows, predicted by that fold's own winner."""

@@ -1,17 +1,17 @@
 """The training rows in the form that every job works on."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from wrapsel.data.split import SplitRule
 from wrapsel.models.family import Shape
-from wrapsel.records.objective import FloatArray, Fold, IntArray
+from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
 from wrapsel.scoring.metric import Metric
+from wrapsel.search.features import Features
 from wrapsel.settings import SearchSettings, Task
 
 FINAL = -1
@@ -22,15 +22,6 @@ FEW_FOLDS = 3
 _USUAL_FOLDS = 5
 # Under this many rows, fits are cheap and three folds leave too much to chance.
 _SMALL_TABLE = 400
-
-
-class Feature(NamedTuple):
-    """What stays or goes whole: a column, or a group that the user defined."""
-
-    name: str
-    columns: tuple[int, ...]
-    cost: float = 0.0
-    forced: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +37,8 @@ class Study:
     weights: FloatArray | None
     rule: SplitRule
     metric: Metric
-    features: tuple[Feature, ...]
+    features: Features
+    """What stays or goes whole: a column, or a group that the user defined."""
     settings: SearchSettings
     total_rows: int
     """More than `len(y)` when the search runs on a sample."""
@@ -59,9 +51,14 @@ class Study:
     def outer_folds(self) -> list[Fold]:
         return self.rule.folds(self.settings.outer_folds or FEW_FOLDS, self.seed("outer"))
 
+    @property
+    def forced(self) -> Subset:
+        return self.features.required
+
     @cached_property
-    def forced(self) -> list[int]:
-        return [at for at, feature in enumerate(self.features) if feature.forced]
+    def blocks(self) -> list[IntArray]:
+        """Each feature's columns."""
+        return self.features.blocks()
 
     @property
     def is_small(self) -> bool:
@@ -103,26 +100,22 @@ class Study:
         return None if self.weights is None else self.weights[rows]
 
     def columns_of(self, features: Iterable[int]) -> list[int]:
-        return [column for feature in features for column in self.features[feature].columns]
+        return [column for feature in features for column in self.blocks[feature].tolist()]
 
     def names_of(self, features: Iterable[int]) -> list[str]:
         return [self.columns[column] for column in self.columns_of(features)]
 
-    def affords(self, features: Iterable[int]) -> bool:
-        limit = self.settings.max_cost
-        return limit is None or sum(self.features[feature].cost for feature in features) <= limit
-
-    def top(self, order: Sequence[int], size: int) -> tuple[int, ...]:
-        """The forced features, then the first of `order` that the cost limit allows."""
-        ranked = list(dict.fromkeys([*self.forced, *order]))
-        if (left := self.settings.max_cost) is not None:
-            affordable = []
-            for feature in ranked:
-                if self.features[feature].cost <= left:
-                    affordable.append(feature)
-                    left -= self.features[feature].cost
-            ranked = affordable
-        return tuple(ranked[: max(size, len(self.forced))])
+    def affordable(self, order: Iterable[int]) -> tuple[int, ...]:
+        """The forced features, then those of `order` that the cost limit still allows."""
+        ranked = dict.fromkeys([*self.forced, *order])
+        if (left := self.settings.max_cost) is None or (costs := self.features.costs) is None:
+            return tuple(ranked)
+        kept = []
+        for feature in ranked:
+            if costs[feature] <= left:
+                kept.append(feature)
+                left -= costs[feature]
+        return tuple(kept)
 
 
 def is_late(deadline: float | None) -> bool:

@@ -5,7 +5,6 @@ from typing import Literal
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from wrapsel.errors import SettingsError
 from wrapsel.scoring.fast.least_squares import LeastSquaresScorer
 from wrapsel.scoring.fast.prefix import require_columnwise, split_pipeline
 from wrapsel.scoring.fast.support import Unsupported, require
@@ -17,8 +16,6 @@ def choose_scorer(problem: Problem, engine: Literal["auto", "refit"] = "auto") -
     """A fast scorer if one honours the whole problem, else the refit scorer with the reason."""
     if engine == "refit":
         return RefitScorer(problem, "engine='refit' was asked for")
-    if engine != "auto":
-        raise SettingsError(f"engine is {engine!r}. Use 'auto' or 'refit'.")
     try:
         return _fast_scorer(problem)
     except Unsupported as reason:

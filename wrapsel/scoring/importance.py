@@ -4,15 +4,16 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.model_selection import GroupShuffleSplit
 
+from wrapsel.data.split import SplitRule
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
 from wrapsel.scoring.fitting import Fitter, final_step, take_rows
 from wrapsel.scoring.lineage import NO_SOURCE, splice, trace
 
-_HELD_OUT_SHARE = 0.25
+_PARTS = 4
 
 
 def stated_importance(fitter: Fitter, model: Any, subset: Subset, table: Any) -> FloatArray | None:
@@ -64,17 +65,18 @@ def permutation_importance(fitter: Fitter, subset: Subset, rows: IntArray) -> Fl
 def _inner_fold(fitter: Fitter, rows: IntArray) -> Fold:
     """Split training rows as the problem's folds would, so groups and time order hold."""
     problem = fitter.problem
-    if problem.split_again:
-        return problem.split_again(rows)
     for fold in reversed(problem.folds):
         inner = Fold(np.intersect1d(rows, fold.train), np.intersect1d(rows, fold.test))
         if len(inner.test) >= 0.09 * len(rows) and len(inner.train) >= 0.45 * len(rows):
             return inner
-    if problem.groups is not None:
-        splitter = GroupShuffleSplit(1, test_size=_HELD_OUT_SHARE, random_state=0)
-        train, test = next(splitter.split(rows, groups=np.asarray(problem.groups)[rows]))
-        return Fold(rows[train], rows[test])
-    if problem.folds and all(fold.train.max() < fold.test.min() for fold in problem.folds):
-        return Fold(*np.split(np.sort(rows), [int(len(rows) * (1 - _HELD_OUT_SHARE))]))
-    train = fitter.sample(rows, 1 - _HELD_OUT_SHARE)
-    return Fold(train, np.setdiff1d(rows, train))
+    rule = problem.rule or _rule_shown(fitter)
+    train, test = rule.take(rows).folds(_PARTS, seed=0)[-1]
+    return Fold(rows[train], rows[test])
+
+
+def _rule_shown(fitter: Fitter) -> SplitRule:
+    folds, groups, rows = fitter.problem.folds, fitter.problem.groups, np.arange(fitter.X.shape[0])
+    units = (rows if groups is None else pd.factorize(groups)[0]).astype(np.uint64)
+    is_timed = folds and all(fold.train.max() < fold.test.min() for fold in folds)
+    classes = fitter.classes if fitter.classes.any() else None
+    return SplitRule(units, classes, rows.astype(float) if is_timed else None)

@@ -37,12 +37,6 @@ class Metric:
     def needs_probabilities(self) -> bool:
         return self.name in _PROBABILITY_LOSSES or self.name.startswith("roc_auc_")
 
-    def unit(self, score: float, null_score: float) -> float:
-        """What tolerances are shares of: 1, or for a loss the gain over a featureless model."""
-        if not self.name.startswith("neg_") and self.name != "positive_likelihood_ratio":
-            return 1.0
-        return max(score - null_score, 0.1 * abs(null_score))
-
     def predict(self, model: Any, X: Any, labels: list[Any] | None = None) -> Predictions:
         """A model's predictions. `labels` lists its classes in the order of the class numbers."""
         if not self.n_classes:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from wrapsel.data.split import SplitRule
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Objective, Subset
 
 
@@ -28,8 +29,8 @@ class Problem:
     n_jobs: int | None = None
     variances: FloatArray | None = None
     """If given, each column's squared coefficient counts by it, as if it had been standardised."""
-    split_again: Callable[[IntArray], Fold] | None = None
-    """Splits training rows for permutation importance. By default the folds show how."""
+    rule: SplitRule | None = None
+    """How training rows may be split again. By default the folds and the groups show that."""
 
 
 class Scorer(Objective, Protocol):

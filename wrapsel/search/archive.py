@@ -37,6 +37,8 @@ class Archive:
     """Where the method's own stopping rule ended, if it has one."""
     fold_paths: list[list[Subset]] = field(default_factory=list)
     """The subsets that each fold scored in place of the steps, if it chose its own."""
+    statistics: dict[str, FloatArray] = field(default_factory=dict)
+    """What else the method measured at each step."""
 
     @classmethod
     def of(cls, subsets: Sequence[Subset], scores: Sequence[FloatArray]) -> "Archive":

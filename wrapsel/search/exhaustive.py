@@ -27,21 +27,17 @@ def count_subsets(space: Space) -> int:
     return total
 
 
-def _refuse_if_too_many(space: Space, limit: int) -> None:
-    if (count := count_subsets(space)) > limit:
-        stated = f"{count:,}" if count < 10**18 else f"{Decimal(count):.2e}"
-        raise SettingsError(
-            f"Sizes {space.smallest} to {space.largest} of {space.n_features} features make "
-            f"{stated} subsets, and the limit is {limit:,}. Ask for fewer features, raise "
-            "max_subsets, or use a floating or genetic search."
-        )
-
-
 def exhaustive_search(search: Search, max_subsets: int) -> Archive:
     """The best subset of each size, from the smallest up. A budget lifts the limit."""
     tracker, space, archive = search.tracker, search.space, Archive()
-    if tracker.max_time is None and tracker.max_evaluations is None:
-        _refuse_if_too_many(space, max_subsets)
+    count = count_subsets(space)
+    if count > max_subsets and tracker.max_time is None and tracker.max_evaluations is None:
+        stated = f"{count:,}" if count < 10**18 else f"{Decimal(count):.2e}"
+        raise SettingsError(
+            f"Sizes {space.smallest} to {space.largest} of {space.n_features} features make "
+            f"{stated} subsets, and the limit is {max_subsets:,}. Ask for fewer features, raise "
+            "max_subsets, or use a floating or genetic search."
+        )
     for size in _sizes(space):
         subsets = filter(space.affords, _subsets(space, size))
         while not tracker.stopped_by and (batch := list(islice(subsets, _BATCH))):

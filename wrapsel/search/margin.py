@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrapsel.records.objective import FloatArray
-from wrapsel.search.ties import best
 
 # What a simpler candidate may give up, as a share of the scale: 0.005 at an AUC of 0.8.
 _SHARE = 0.02
-# A loss beyond the margin by this many standard errors is no chance.
+# A loss of this many standard errors is no chance.
 _CLEAR = 2
+# No tuning or further search makes up for this many margins.
+_FAR = 6
 
 
 def standard_error(fold_scores: ArrayLike) -> float:
@@ -45,14 +46,15 @@ class Margin:
     def is_clearly_worse(self, scores: ArrayLike, best_scores: ArrayLike) -> bool:
         return not self._is_within(scores, best_scores, errors=_CLEAR)
 
+    def is_far_behind(self, score: float, best_score: float) -> bool:
+        return score < best_score - _FAR * self.at(best_score)
+
     def is_hopeless(self, descent: Sequence[FloatArray]) -> bool:
-        """Whether the last two sizes are both clearly worse than the best one so far."""
-        top = best(np.array([scores.mean() for scores in descent]))
-        return top is not None and all(
-            self.is_clearly_worse(it, descent[top]) for it in descent[-2:]
-        )
+        """Whether the last two sizes are both far behind the best one so far."""
+        means = np.nan_to_num([scores.mean() for scores in descent], nan=-np.inf)
+        return bool(descent) and all(self.is_far_behind(it, means.max()) for it in means[-2:])
 
     def _is_within(self, scores: ArrayLike, best_scores: ArrayLike, errors: float) -> bool:
         losses = np.subtract(best_scores, scores)
-        allowed = self.at(float(np.asarray(best_scores).mean())) + errors * standard_error(losses)
+        allowed = max(self.at(np.asarray(best_scores).mean()), errors * standard_error(losses))
         return bool(losses.mean() <= allowed)

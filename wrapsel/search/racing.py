@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from wrapsel.records.objective import FloatArray, Importance, IntArray, Moves, Subset
+from wrapsel.records.objective import FloatArray, IntArray, Moves, Subset
 from wrapsel.search.archive import Scored
+from wrapsel.search.memory import Memory
+from wrapsel.search.method import Search
 from wrapsel.search.ties import beats, best_first
-from wrapsel.search.tracker import Tracker
 
 _SHORTLIST = 8
 _SURVIVORS = (3, 2)  # after the first fold and the second; then the leader goes on alone
@@ -25,11 +26,9 @@ class Racer:
     together. When the winner gains nothing, the moves left out get a second pass.
     """
 
-    def __init__(
-        self, tracker: Tracker, importance: Importance, n_features: int, n_rows: int, forward: bool
-    ) -> None:
-        self._tracker = tracker
-        self._importance = importance
+    def __init__(self, search: Search, forward: bool) -> None:
+        n_features, n_rows = search.space.n_features, len(search.scorer.problem.folds[0].train)
+        self._tracker, self._scorer = search.tracker, search.scorer
         self._forward = forward
         self._screen_share = min(1.0, max(0.25, _SCREEN_ROWS / n_rows))
         self._gains = np.full(n_features, np.nan)
@@ -81,7 +80,9 @@ class Racer:
         if self._tracker.stopped_by:
             return
         wide = np.union1d(moves.parent, by_gain[:_WIDEST_MODEL]).astype(np.intp)
-        values = self._importance(tuple(wide.tolist()), fold)
+        subset, memory = tuple(wide.tolist()), self._tracker.memory or Memory()
+        question = ("importance", subset, fold)
+        (values,) = memory.recall([question], lambda _: [self._scorer.importance(subset, fold)])
         self._places[wide[best_first(values if moves.adding else -values)]] = np.arange(len(wide))
 
     def _race(self, moves: Moves, features: IntArray, folds: list[int]) -> Scored | None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from wrapsel.records.objective import FloatArray, Moves, Subset
+from wrapsel.records.objective import Moves
 from wrapsel.search.archive import Archive, Scored, winner
 from wrapsel.search.memory import Memory
 from wrapsel.search.method import Method, Search
@@ -29,7 +29,7 @@ def sequential_search(
     tracker, space = search.tracker, search.space
     if floating and search.refits:  # only floating meets a subset twice
         tracker.memory = tracker.memory or Memory()
-    judge = _racer(search, forward) if racing and search.refits else partial(_best_move, tracker)
+    judge = Racer(search, forward) if racing and search.refits else partial(_best_move, tracker)
     archive = Archive()
     start = space.required if forward else space.everything
     current = Scored.of(start, np.full(tracker.n_folds, np.nan))
@@ -69,17 +69,6 @@ def planned_evaluations(space: Space, forward: bool) -> int:
 
 def _best_move(tracker: Tracker, moves: Moves) -> Scored | None:
     return winner(moves, tracker.score(moves))
-
-
-def _racer(search: Search, forward: bool) -> Judge:
-    scorer, memory = search.scorer, search.tracker.memory or Memory()
-
-    def importance(subset: Subset, fold: int | None) -> FloatArray:
-        question = ("importance", subset, fold)
-        return memory.recall([question], lambda _: [scorer.importance(subset, fold)])[0]
-
-    n_rows = len(scorer.problem.folds[0].train)
-    return Racer(search.tracker, importance, search.space.n_features, n_rows, forward)
 
 
 def _has_arrived(current: Scored, space: Space, forward: bool) -> bool:

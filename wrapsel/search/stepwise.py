@@ -1,6 +1,6 @@
 """Classical stepwise selection, by p-value, AIC or BIC."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -69,14 +69,9 @@ class Criterion:
         return at, bool(p[at] < self.alpha_enter if adding else p[at] > self.alpha_remove)
 
 
-@dataclass
-class StepwiseArchive(Archive):
-    statistics: dict[str, FloatArray] = field(default_factory=dict)
-
-
 def stepwise_search(
     search: Search, criterion: str, direction: str = "both", **alphas: float
-) -> StepwiseArchive:
+) -> Archive:
     """The likelihood on all rows leads the way. The scorer only scores the subsets on it."""
     problem = search.scorer.problem
     is_linear = not is_classifier(problem.estimator)
@@ -92,7 +87,7 @@ def stepwise_search(
     found = Archive.of(subsets, list(scores))
     columns = judge.statistics(np.array([fit for _, fit in path]))
     statistics = {name: values[-len(subsets) :] for name, values in columns.items()}
-    return StepwiseArchive(found.steps, found.by_size, subsets[-1], statistics=statistics)
+    return replace(found, answer=subsets[-1], statistics=statistics)
 
 
 STEPWISE = Method(stepwise_search, ("criterion",))

@@ -27,7 +27,7 @@ from wrapsel.run.selection import Selection
 from wrapsel.run.significance import chance_of_no_skill
 from wrapsel.run.study import FINAL
 from wrapsel.run.workers import run_here
-from wrapsel.selectors.inputs import TableSelector, read_groups, read_weights
+from wrapsel.selectors.inputs import RawTableSelector, read_groups, read_weights
 from wrapsel.settings import SearchSettings
 from wrapsel.settings.loading import validated
 
@@ -41,7 +41,7 @@ _SearchArguments: Any = make_dataclass(
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoSelector(_SearchArguments, TableSelector, BaseEstimator):
+class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     """Keeps the fewest columns that score as well as the best, as `wrapsel run` does.
 
     Parameters
@@ -171,12 +171,6 @@ class AutoSelector(_SearchArguments, TableSelector, BaseEstimator):
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         html = {"text/html": self._repr_html_()} if get_config()["display"] == "diagram" else {}
         return {"text/plain": repr(self), **html}
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.target_tags.required = True
-        return tags
 
 
 def _check_values(table: Table, settings: SearchSettings) -> None:

@@ -21,6 +21,7 @@ from wrapsel.scoring.choose import choose_scorer
 from wrapsel.scoring.fitting import take_columns
 from wrapsel.scoring.problem import Problem
 from wrapsel.search.archive import Archive
+from wrapsel.search.features import ColumnFinder, resolve_features
 from wrapsel.search.memory import Memory
 from wrapsel.search.method import Search
 from wrapsel.search.sizing import size_bounds
@@ -37,7 +38,6 @@ from wrapsel.selectors.arguments import (
     of_type,
     one_of,
 )
-from wrapsel.selectors.features import ColumnFinder, resolve_features
 from wrapsel.selectors.identity import identify
 from wrapsel.selectors.results import SearchResults
 

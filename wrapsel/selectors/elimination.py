@@ -36,15 +36,11 @@ class _Eliminator(PredictingWrapper):
     def _planned_evaluations(self, search: Search) -> int:
         return len(schedule(search.space.n_features, search.space.smallest, self.step))
 
-    def _search(self, search: Search) -> tuple[Archive, Subset]:
-        archive, chosen = self._eliminate(search)
-        subsets = [step.subset for step in archive.steps]
-        self.ranking_ = self._rankings(subsets[: subsets.index(chosen) + 1], only_last=True)[0]
+    def _report(self, search: Search) -> None:
+        subsets = [step.subset for step in self._archive.steps]
+        self.ranking_ = self._rankings(subsets[: subsets.index(self._chosen) + 1], True)[0]
         self.n_features_ = int((self.ranking_ == 1).sum())
-        return archive, chosen
-
-    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
-        raise NotImplementedError
+        super()._report(search)
 
     def _rankings(self, subsets: Sequence[Subset], only_last: bool = False) -> IntArray:
         """Each column's rank after each step: 1 if it is kept, and higher the sooner it went."""
@@ -86,7 +82,7 @@ class RFE(_Eliminator):
             )
         return self._stated_bounds(self.n_features_to_select, n_features)
 
-    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
         archive = rfe_search(search, self.step)
         return archive, archive.steps[-1].subset
 
@@ -127,7 +123,7 @@ class RFECV(_Eliminator, ValidatedWrapper):
             )
         return max(smallest, least), largest
 
-    def _eliminate(self, search: Search) -> tuple[Archive, Subset]:
+    def _search(self, search: Search) -> tuple[Archive, Subset]:
         # Sizes under the chosen one are not worth dear fits.
         spares = search.refits and self.step != "auto" and self.max_cost is None
         choose = partial(self._choose_size, search)

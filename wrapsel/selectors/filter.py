@@ -14,12 +14,12 @@ from wrapsel.filters.catalogue import run_filter
 from wrapsel.filters.columns import Columns
 from wrapsel.filters.merge import merge_rankings
 from wrapsel.search.sizing import size_bounds
-from wrapsel.selectors.inputs import TableSelector, read_weights
+from wrapsel.selectors.inputs import RawTableSelector, read_weights
 from wrapsel.settings import Task
 
 
 @dataclass(eq=False, repr=False)
-class FilterSelector(TableSelector, BaseEstimator):
+class FilterSelector(RawTableSelector, BaseEstimator):
     """Keeps the columns that one or more filters rank highest.
 
     Parameters
@@ -95,9 +95,3 @@ class FilterSelector(TableSelector, BaseEstimator):
             raise DataError(f"No filter ranked any column ({reasons}) Add one that applies.")
         # Filters that only veto give no order to cut by.
         return unvetoed if np.isnan(list(self.scores_.values())).all() else count
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.target_tags.required = True
-        return tags

@@ -57,6 +57,15 @@ class TableSelector(SelectorMixin):
         return X.iloc[:, self.support_]
 
 
+class RawTableSelector(TableSelector):
+    """One that takes text and missing values as they are."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        return tags
+
+
 def text_columns(frame: pd.DataFrame) -> list[Any]:
     """The names of the columns that are not numbers."""
     others = {dtype for dtype in set(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)}

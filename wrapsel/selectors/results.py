@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
+from wrapsel.search.features import Features
 from wrapsel.search.margin import standard_error
-from wrapsel.selectors.features import Features
 
 
 class SearchResults:
@@ -54,7 +54,7 @@ class SearchResults:
                 | ({} if costs is None else {"cost": costs[list(subset)].sum()})
             )
             before = now
-        return pd.DataFrame(rows).rename_axis("step")
+        return pd.DataFrame(rows).assign(**self._archive.statistics).rename_axis("step")
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each size (for RFE, each column's rank). Returns the axes."""

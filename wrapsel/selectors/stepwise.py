@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import pandas as pd
-
 from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
@@ -25,6 +23,7 @@ class StepwiseSelector(ValidatedWrapper):
 
     That model is logistic if `estimator` is a classifier, and linear otherwise. The estimator
     itself only cross-validates the subsets on the way, for `subsets_` and the size rules.
+    `history_` also gives each step's log-likelihood, AIC, BIC and the p-value of its move.
     It takes the arguments of `ValidatedWrapper` and `Wrapper`, and these.
 
     Parameters
@@ -44,11 +43,6 @@ class StepwiseSelector(ValidatedWrapper):
     alpha_enter: float = argument(0.05, SHARE)
     alpha_remove: float = argument(0.10, SHARE)
 
-    @property
-    def history_(self) -> pd.DataFrame:
-        """Each step, with its log-likelihood, AIC, BIC and the p-value of its move."""
-        return super().history_.assign(**self._statistics)
-
     def _planned_evaluations(self, search: Search) -> int:
         return planned_evaluations(search.space, self.direction != "backward")
 
@@ -60,6 +54,5 @@ class StepwiseSelector(ValidatedWrapper):
             )
         alphas = {"alpha_enter": self.alpha_enter, "alpha_remove": self.alpha_remove}
         archive = stepwise_search(search, self.criterion, self.direction, **alphas)
-        self._statistics = archive.statistics
         by_score = isinstance(self.n_features_to_select, str) or self._trades_score_for_size
         return archive, self._choose(search, archive) if by_score else archive.steps[-1].subset

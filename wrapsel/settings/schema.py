@@ -31,6 +31,10 @@ _MODELS = f"{', '.join(FAMILIES)} or an import path"
 DIALECT, READING, COLUMNS, TEXT, INCIDENTAL, ONE_RUN, MEASURE, TRADE = Trait
 
 
+def _column(default: Any, text: str, *traits: Trait) -> Any:
+    return setting(default, text, READING, COLUMNS, *traits, flag="COL")
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
@@ -104,11 +108,9 @@ class SearchSettings(_Frozen):
     positive: Positive = setting(
         None, "the positive class (default: the rarer one)", TEXT, MEASURE, flag="LABEL"
     )
-    exclude: Names = setting((), "a column that is never a feature", READING, COLUMNS, flag="COL")
-    include: Names = setting((), "a column that is always kept", READING, COLUMNS, flag="COL")
-    allow: Names = setting(
-        (), "a column for which the guards are overruled", READING, COLUMNS, flag="COL"
-    )
+    exclude: Names = _column((), "a column that is never a feature")
+    include: Names = _column((), "a column that is always kept")
+    allow: Names = _column((), "a column for which the guards are overruled")
     method: Methods = setting(
         ("auto",),
         f"the search; several run side by side: auto, {', '.join(METHODS)}",
@@ -195,18 +197,10 @@ class Settings(SearchSettings):
     store: str = setting(
         DEFAULT_STORE, "a folder or s3:// URI to publish to", INCIDENTAL, flag="DIR|s3://..."
     )
-    group: str | None = setting(
-        None, "rows that share this column stay on one side", READING, COLUMNS, MEASURE, flag="COL"
-    )
-    time: str | None = setting(
-        None, "train on the past of this column, test later", READING, COLUMNS, MEASURE, flag="COL"
-    )
-    weight: str | None = setting(
-        None, "the column of row weights", READING, COLUMNS, MEASURE, flag="COL"
-    )
-    key: str | None = setting(
-        None, "the column that identifies a row across runs", READING, COLUMNS, flag="COL"
-    )
+    group: str | None = _column(None, "rows that share this column stay on one side", MEASURE)
+    time: str | None = _column(None, "train on the past of this column, test later", MEASURE)
+    weight: str | None = _column(None, "the column of row weights", MEASURE)
+    key: str | None = _column(None, "the column that identifies a row across runs")
 
     types: dict[str, Kind] = setting({}, "column types, stated outright", COLUMNS)
     date_formats: dict[str, str] = setting({}, "strptime formats of date columns", COLUMNS)

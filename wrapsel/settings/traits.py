@@ -7,22 +7,14 @@ from pydantic import Field
 
 
 class Trait(Enum):
-    DIALECT = auto()
-    """How a file is spelt: `predict` and `validate` take its flag too."""
-    READING = auto()
-    """`validate` takes its flag too."""
-    COLUMNS = auto()
-    """It holds column names."""
-    TEXT = auto()
-    """It holds other text that YAML must not type."""
-    INCIDENTAL = auto()
-    """Where or how fast a run goes, as opposed to what it finds."""
-    ONE_RUN = auto()
-    """Versions that differ in it still answer the same question."""
-    MEASURE = auto()
-    """Scores under different values of it say nothing of each other."""
-    TRADE = auto()
-    """After a change of it, the live version's columns get no favour."""
+    DIALECT = auto()  # how a file is spelt: `predict` and `validate` take its flag too
+    READING = auto()  # `validate` takes its flag too
+    COLUMNS = auto()  # it holds column names
+    TEXT = auto()  # it holds other text that YAML must not type
+    INCIDENTAL = auto()  # where or how fast a run goes, as opposed to what it finds
+    ONE_RUN = auto()  # versions that differ in it still answer the same question
+    MEASURE = auto()  # scores under different values of it say nothing of each other
+    TRADE = auto()  # after a change of it, the live version's columns get no favour
 
 
 class Flag(NamedTuple):

@@ -12,6 +12,7 @@ from wrapsel.release.describing.holdout import classification, regression
 from wrapsel.release.describing.importance import shuffle_importance
 from wrapsel.release.describing.route import Route, fates, winning_route
 from wrapsel.release.training import Training
+from wrapsel.run.choice import scored
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import Tested
 from wrapsel.search.margin import standard_error
@@ -26,7 +27,7 @@ def describe(
     seconds: Mapping[str, float],
 ) -> Details:
     """`holdout` holds the predictions of `pipeline`."""
-    curves = [curve for curve in map(_scored, selection.curves) if curve.points]
+    curves = [curve for curve in selection.curves if curve.points]
     route, chosen = winning_route(selection, curves), _chosen_by_folds(selection)
     importance, importance_note = shuffle_importance(training, selection, pipeline, holdout)
     metric = selection.study.metric
@@ -47,11 +48,6 @@ def describe(
         notes=tuple(dict.fromkeys(_notes(training, selection, route))),
         importance_note=importance_note,
     )
-
-
-def _scored(curve: Curve) -> Curve:
-    points = [point for point in curve.points if np.isfinite(point.mean)]
-    return curve.model_copy(update={"points": tuple(sorted(points, key=lambda p: p.size))})
 
 
 def _mark(point: Point) -> Mark:
@@ -88,9 +84,7 @@ def _route_picks(selection: Selection, curves: Sequence[Curve]) -> tuple[Pick, .
     for curve in curves:
         # The filters' order is the same whichever model scores it.
         key = (curve.route, "" if curve.route == "filters" else curve.model.name)
-        offers.setdefault(key, []).extend(
-            Choice(route=curve.route, model=curve.model, point=point) for point in curve.points
-        )
+        offers.setdefault(key, []).extend(scored([curve]))
     nearest = [min(choices, key=distance) for choices in offers.values()]
     # A subset that holds everything agrees with any choice, which says nothing.
     narrowed = [choice for choice in nearest if choice.point.size < len(selection.screen.order)]

@@ -37,7 +37,10 @@ def winning_route(selection: Selection, curves: Sequence[Curve]) -> Route:
         path = list(reversed(curve.points))
         steps = [Step(added=(), dropped=(), size=path[0].size, before=None, after=path[0].mean)]
     else:
-        path, steps = [Point(size=0, scores=(selection.null_score,), subset=()), *curve.points], []
+        path, steps = (
+            [Point(size=0, scores=(selection.margin.baseline,), subset=()), *curve.points],
+            [],
+        )
     end = [point.subset for point in path].index(fresh.point.subset)
     steps += [
         Step(
@@ -64,12 +67,8 @@ def fates(
 ) -> tuple[Fate, ...]:
     """Kept columns first, then the longer that a column lasted the higher its rank."""
     study = selection.study
-    shares = chosen_by_folds.mean(axis=0).tolist() if len(chosen_by_folds) else None
-    frequency = {
-        study.columns[column]: share
-        for feature, share in zip(study.features, shares or [], strict=False)
-        for column in feature.columns
-    }
+    shares = chosen_by_folds.mean(axis=0)[study.features.owners] if len(chosen_by_folds) else []
+    frequency = dict(zip(study.columns, shares, strict=False))
     ranked = [
         Fate(
             name=name,

@@ -18,7 +18,6 @@ from wrapsel.settings import Settings, Trait
 from wrapsel.settings.catalogue import FAMILIES
 from wrapsel.settings.secrets import masked
 
-_DEFAULT_MARGIN = 0.01
 _ENOUGH_JUDGES = 200
 
 
@@ -28,8 +27,7 @@ class Contests:
         self._training = candidate.training
         self._metric = candidate.training.study.metric
         selection, margin = candidate.selection, candidate.training.settings.gate.margin
-        unit = self._metric.unit(selection.choice.point.mean, selection.null_score)
-        self.margin = _DEFAULT_MARGIN * unit if margin is None else margin
+        self.margin = selection.margin.at(selection.choice.point.mean) if margin is None else margin
 
     def against(self, rival: Rival) -> list[Contest]:
         """The contests, of which only the last can be won or lost."""

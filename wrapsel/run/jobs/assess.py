@@ -1,6 +1,5 @@
 """Tunes a model on a point's subsets, and has a fold's winner predict the fold's test rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wrapsel.models.families import family_of
@@ -13,9 +12,11 @@ from wrapsel.run.study import FINAL, Study, is_late
 
 
 @dataclass(frozen=True)
-class TuneJob(Job[Choice]):
+class TuneJob(Job[Assessment]):
+    """Gives the choice with whichever model scores its subsets best on the inner folds."""
+
     stage = "tune"
-    result_type = Choice
+    result_type = Assessment
 
     choice: Choice
     rivals: tuple[ModelSummary, ...]
@@ -28,47 +29,32 @@ class TuneJob(Job[Choice]):
         cost = family_of(self.choice.model).cost(study.shape(study.rows(self.part)))
         return cost * len(self.rivals) * self.choice.point.size
 
-    def run(self, study: Study) -> Choice:
-        return best_model(study, self.part, self.choice, self.rivals, self.deadline)
+    def run(self, study: Study) -> Assessment:
+        folds, point, tried = study.inner_folds(self.part), self.choice.point, [self.choice]
+        subsets, seed = (
+            point.fold_subsets or [point.subset] * len(folds),
+            study.seed("tune", self.part),
+        )
+        encoded = [EncodedFold(study, *each, seed) for each in zip(folds, subsets, strict=True)]
+        for rival in self.rivals:
+            if all(rival != known.model for known in tried) and not is_late(self.deadline):
+                scored = point.model_copy(
+                    update={"scores": tuple(it.score(rival) for it in encoded)}
+                )
+                tried.append(Choice(route=self.choice.route, model=rival, point=scored))
+        return Assessment(choice=max(tried, key=lambda known: known.point.mean))
 
 
-@dataclass(frozen=True)
-class AssessJob(Job[Assessment]):
+class AssessJob(TuneJob):
+    """In an outer fold, the tuned winner also predicts the test rows."""
+
     stage = "assess"
-    result_type = Assessment
-
-    choice: Choice
-    rivals: tuple[ModelSummary, ...]
 
     def run(self, study: Study) -> Assessment:
-        choice = best_model(study, self.part, self.choice, self.rivals, self.deadline)
+        choice, seed = super().run(study).choice, study.seed("model", self.part)
         if self.part == FINAL:
             return Assessment(choice=choice)
-        subset = choice.point.subset
-        fold = EncodedFold(
-            study, study.outer_folds[self.part], subset, study.seed("model", self.part)
-        )
+        fold = EncodedFold(study, study.outer_folds[self.part], choice.point.subset, seed)
         point, proba = fold.predict(as_published(choice.model, study.settings))
         rows = () if proba is None else proba.tolist()
         return Assessment(choice=choice, point=point.tolist(), proba=rows)
-
-
-def best_model(
-    study: Study, part: int, choice: Choice, rivals: Sequence[ModelSummary], deadline: float | None
-) -> Choice:
-    """The choice with whichever model scores its subsets best on the inner folds."""
-    folds, point = study.inner_folds(part), choice.point
-    subsets = point.fold_subsets or [point.subset] * len(folds)
-    seed = study.seed("tune", part)
-    encoded = [EncodedFold(study, *each, seed) for each in zip(folds, subsets, strict=True)]
-
-    def rescored(model: ModelSummary) -> Choice:
-        scores = (fold.score(model) for fold in encoded)
-        update = {"model": model, "point": point.model_copy(update={"scores": tuple(scores)})}
-        return choice.model_copy(update=update)
-
-    tried = [choice]
-    for rival in rivals:
-        if all(rival != known.model for known in tried) and not is_late(deadline):
-            tried.append(rescored(rival))
-    return max(tried, key=lambda known: known.point.mean)

@@ -23,6 +23,8 @@ class Job(ABC, Generic[Result]):
     result_type: ClassVar[type[Record]]
 
     part: int
+    needed: bool = field(kw_only=True, default=False)
+    """The run cannot do without it, so it gives a result even when the time is up."""
     deadline: float | None = field(kw_only=True, default=None)
 
     @property
@@ -32,7 +34,7 @@ class Job(ABC, Generic[Result]):
 
     def effort(self, study: Study) -> float:
         """A rough cost beside the other jobs of its stage."""
-        return len(study.rows(self.part))
+        return 1.0
 
     @property
     def name(self) -> str:

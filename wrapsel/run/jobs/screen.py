@@ -51,7 +51,9 @@ class ScreenJob(Job[Screening]):
         return self.filter
 
     def effort(self, study: Study) -> float:
-        return super().effort(study) * (5 if self.filter in ("trees", "pairwise", "mrmr") else 1)
+        return len(study.rows(self.part)) * (
+            5 if self.filter in ("trees", "pairwise", "mrmr") else 1
+        )
 
     def time_limit(self, study: Study) -> None:
         """A filter fits none of the user's models, so it ends."""
@@ -60,7 +62,7 @@ class ScreenJob(Job[Screening]):
         folds = study.inner_folds(self.part) if self.in_folds else []
         rankings = []
         for rows in [*(fold.train for fold in folds), study.rows(self.part)]:
-            if is_late(self.deadline):
+            if is_late(self.deadline) and not self.needed:
                 return Screening(filter=self.filter)
             rankings.append(run_filter(self.filter, self._columns(study, rows)))
         return Screening(filter=self.filter, rankings=tuple(rankings))
@@ -73,14 +75,10 @@ class ScreenJob(Job[Screening]):
 
 def merge(study: Study, screenings: Sequence[Screening]) -> Screen:
     """A feature of several columns stands where its best column does."""
-    owner = np.empty(len(study.columns), dtype=np.intp)
-    sizes = [len(feature.columns) for feature in study.features]
-    owner[study.columns_of(range(len(sizes)))] = np.repeat(np.arange(len(sizes)), sizes)
+    owner = study.features.owners
     finished = [screening for screening in screenings if screening.rankings]
     by_split = list(zip(*(screening.rankings for screening in finished), strict=True))
-    orders = tuple(
-        study.top(owner[merge_rankings(split)].tolist(), len(sizes)) for split in by_split
-    )
+    orders = tuple(study.affordable(owner[merge_rankings(split)].tolist()) for split in by_split)
     if not all(orders):
         raise DataError(
             "No column is left after the filters and the cost limit. "

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -11,10 +10,10 @@ import numpy as np
 from wrapsel.errors import DataError, SettingsError, WrapselError
 from wrapsel.models.families import family_of
 from wrapsel.records.manifest import ModelSummary
-from wrapsel.records.objective import FloatArray, Fold
+from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.records.selection import Curve, Point
 from wrapsel.run import plan
-from wrapsel.run.cross_validator import CrossValidator, EncodedFold
+from wrapsel.run.cross_validator import CrossValidator
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.significance import margin_for
 from wrapsel.run.study import FEW_FOLDS, Study, is_late
@@ -24,6 +23,7 @@ from wrapsel.search.method import Search
 from wrapsel.search.recursive import rfecv_search
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
+from wrapsel.settings.catalogue import METHODS
 
 Order = tuple[int, ...]
 # A search by neighbours costs the square of its rows, so within a fold it takes a sample.
@@ -43,7 +43,7 @@ class _CurveJob(Job[Curve]):
     orders: tuple[Order, ...]
     """The screened features, best first: each inner fold's own, if it has them, then all rows'."""
     sizes: tuple[int, ...]
-    """Ascending. A search goes from the first to the last."""
+    """The smallest and the largest; for the race, each one to score."""
 
     @property
     def label(self) -> str:
@@ -52,51 +52,26 @@ class _CurveJob(Job[Curve]):
     def effort(self, study: Study) -> float:
         return family_of(self.model).cost(study.shape(study.rows(self.part))) * len(self.orders[-1])
 
-    def _search(self, study: Study, scorer: CrossValidator, sizes: Sequence[int]) -> Search:
+    def _search(self, study: Study, scorer: CrossValidator, low: int, high: int) -> Search:
         count, seconds = scorer.n_features, self.deadline and max(self.deadline - time.time(), 1e-9)
-        smallest, largest = min(sizes[0], count), min(sizes[-1], count)
-        space = Space(count, smallest, largest, tuple(range(len(study.forced))))
+        space = Space(count, min(low, count), min(high, count), tuple(range(len(study.forced))))
         return Search(scorer, Tracker(scorer, seconds), space, study.seed(self.method, self.part))
 
     def _called(self, study: Study, search: Search) -> Archive:
         method = plan.method_named(self.method)
         return method.search(search, **study.settings.model_dump(include=set(method.settings)))
 
-    def _curve(self, search: Search, points: Sequence[Point], **more: object) -> Curve:
+    def _curve(self, search: Search, points: Sequence[Point], scorer: str = "") -> Curve:
         error = search.scorer.first_error
-        return Curve.model_validate(
-            {
-                "route": self.method,
-                "model": self.model,
-                "points": sorted(points, key=lambda point: point.size),
-                "pool": len(self.orders[-1]),
-                "error": f"{type(error).__name__}: {error}" if error else "",
-                "cut_short": bool(search.tracker.stopped_by),
-            }
-            | more
+        return Curve(
+            route=self.method,
+            model=self.model,
+            points=tuple(points),
+            pool=len(self.orders[-1]) if self.method in METHODS else 0,
+            scorer=scorer,
+            error=f"{type(error).__name__}: {error}" if error else "",
+            cut_short=bool(search.tracker.stopped_by),
         )
-
-
-@dataclass(frozen=True)
-class RaceJob(_CurveJob):
-    """A family's first showing: each of the sizes, in the filters' order."""
-
-    stage = "race"
-    needed: bool = False
-    """Score the first size even when the time is up."""
-
-    @property
-    def label(self) -> str:
-        return self.model.name
-
-    def run(self, study: Study) -> Curve:
-        if is_late(self.deadline) and not self.needed:
-            return Curve(route=self.method, model=self.model, cut_short=True)
-        folds, seed = study.inner_folds(self.part), study.seed(self.model.name, self.part)
-        scorer = CrossValidator(study, folds, self.orders, self.model, seed)
-        search = self._search(study, scorer, self.sizes)
-        archive = _prefixes(search, self.sizes)
-        return self._curve(search, _points(archive, scorer, in_folds=True), pool=0)
 
 
 @dataclass(frozen=True)
@@ -106,32 +81,36 @@ class NestedSearchJob(_CurveJob):
     """
 
     def run(self, study: Study) -> Curve:
-        if is_late(self.deadline):
+        if is_late(self.deadline) and not self.needed:
             return Curve(route=self.method, model=self.model, cut_short=True)
         folds, seed = study.inner_folds(self.part), study.seed(self.model.name, self.part)
-        orders, sizes = self.orders, schedule(self.sizes[-1], self.sizes[0], "auto")
-        descend: Callable[..., Archive] = partial(rfecv_search, step="auto")
-        if self.method != "rfecv":  # which ranks within each fold by itself
-            rows = [*(fold.train for fold in folds), study.rows(self.part)]
-            orders = tuple(map(partial(self._reordered, study), rows, orders))
-            descend = partial(_prefixes, sizes=sizes)
-        heads = [order[: sizes[0]] for order in orders]
+        rows = [*(fold.train for fold in folds), study.rows(self.part)]
+        orders = [self._ordered(study, *each) for each in zip(rows, self.orders, strict=True)]
+        heads = [order[: max(self.sizes)] for order in orders]
         scorer = CrossValidator(study, folds, heads, self.model, seed, self.estimator)
-        search = self._search(study, scorer, self.sizes)
-        # Where the user asks for a size, a poor score is no reason to stop short of it.
-        free = not study.settings.has_size_rule and plan.size_limits(study)[1] >= sizes[0]
-        is_hopeless = margin_for(study, self.part).is_hopeless if free else None
+        search = self._search(study, scorer, min(self.sizes), max(self.sizes))
         try:
-            archive = descend(search, is_hopeless=is_hopeless)
-        except WrapselError:  # the curve names the cause, and the race's scores still serve
+            archive = self._scored(study, search)
+        except WrapselError:  # the curve names the cause, and the other curves still serve
             archive = Archive()
-        return self._curve(search, _points(archive, scorer, in_folds=True))
+        return self._curve(search, _points(archive, scorer, _best_first(archive)))
 
-    def _reordered(self, study: Study, rows: np.ndarray, order: Order) -> Order:
-        """The features in the order in which the method's subsets take them in."""
-        if is_late(self.deadline):
+    def _scored(self, study: Study, search: Search) -> Archive:
+        space = search.space
+        # Where the user asks for a size, a poor score is no reason to stop short of it.
+        free = not study.settings.has_size_rule and plan.size_limits(study)[1] >= space.largest
+        is_hopeless = margin_for(study, self.part).is_hopeless if free else None
+        if self.method == "rfecv":
+            return rfecv_search(search, "auto", is_hopeless)
+        sizes = schedule(space.largest, space.smallest, "auto")
+        return _score_each(search, [space.everything[:size] for size in sizes], is_hopeless)
+
+    def _ordered(self, study: Study, rows: np.ndarray, order: Order) -> Order:
+        """The features in the order in which the method's subsets of these rows take them in."""
+        # The race keeps the filters' order, and elimination ranks within each fold by itself.
+        if self.method in ("filters", "rfecv") or is_late(self.deadline):
             return order
-        seed, head, size = study.seed(self.model.name, self.part), order, self.sizes[-1]
+        seed, head, size = study.seed(self.model.name, self.part), order, max(self.sizes)
         if plan.method_named(self.method).shrinks:
             head, size = order[: len(study.forced) + plan.DEPTH], max(1, len(study.forced))
             per_class = _BACKWARD_ROWS // 2 // max(2, study.metric.n_classes)
@@ -139,73 +118,66 @@ class NestedSearchJob(_CurveJob):
         try:
             folds = study.folds_within(rows, FEW_FOLDS, seed)
             scorer = CrossValidator(study, folds, [head], self.estimator, seed)
-            archive = self._called(study, self._search(study, scorer, [size]))
+            archive = self._called(study, self._search(study, scorer, size, size))
         except WrapselError:  # too few rows: the filters' order still serves
             return order
         return tuple(dict.fromkeys([*scorer.features_of(_best_first(archive)), *order]))
 
 
-@dataclass(frozen=True)
+class RaceJob(NestedSearchJob):
+    """A family's first showing: each of the sizes in turn, in the filters' order."""
+
+    stage = "race"
+
+    def _scored(self, study: Study, search: Search) -> Archive:
+        return _score_each(search, [search.space.everything[:size] for size in self.sizes])
+
+
 class SearchJob(_CurveJob):
     """A method that the user named, on the inner folds, as its selector would run it."""
-
-    @property
-    def label(self) -> str:
-        return self.method
 
     def run(self, study: Study) -> Curve:
         folds, seed = study.inner_folds(self.part), study.seed(self.method, self.part)
         scorer = CrossValidator(study, folds, self.orders, self.estimator, seed)
-        search, archive = self._search(study, scorer, self.sizes), Archive()
-        space, points = search.space, []
+        search = self._search(study, scorer, *self.sizes)
+        archive, sizes = self._found(study, search)
+        order, note = _best_first(archive), f"{scorer.name}: {scorer.reason}"
+        if self.estimator != self.model or not len(archive.by_size[sizes[0]].fold_scores):
+            # The model scores as many of the subsets as an elimination would visit.
+            places = schedule(len(sizes), 1, "auto")
+            scorer = CrossValidator(study, folds, self.orders, self.model, seed)
+            stopped, search = search.tracker.stopped_by, self._search(study, scorer, *self.sizes)
+            archive = _score_each(search, [archive.by_size[sizes[at - 1]].subset for at in places])
+            search.tracker.stopped_by = search.tracker.stopped_by or stopped
+        points = [point for point in _points(archive, scorer, order) if point.size in sizes]
+        return self._curve(search, points, note)
+
+    def _found(self, study: Study, search: Search) -> tuple[Archive, list[int]]:
+        """With the sizes to choose among. If time runs out before any, one subset is guessed."""
+        archive, space = Archive(), search.space
         try:
             archive = self._called(study, search)
-            if archive.answer and not study.settings.has_size_rule:
-                archive.by_size = {len(archive.answer): archive.by_size[len(archive.answer)]}
-            found = _points(archive, scorer)
-            points = [point for point in found if space.smallest <= point.size <= space.largest]
-            if not points:
-                search.fail()
+            sizes = [size for size in _usable(archive) if space.smallest <= size <= space.largest]
+            if archive.answer and len(archive.answer) in sizes and not study.settings.has_size_rule:
+                sizes = [len(archive.answer)]
+            return archive, sizes or search.fail()
         except (DataError, SettingsError) as error:
             if not search.tracker.stopped_by:
                 cause = f"The {self.method} search with {self.estimator.name!r} failed. {error}"
                 raise SettingsError(cause) from error
-            reached = len(archive.steps[-1].subset) if archive.steps else space.largest
-            size = int(np.clip(reached, space.smallest, space.largest))
-            order = dict.fromkeys([*_best_first(archive), *space.everything])
-            points = [Point(size=size, scores=(), subset=scorer.features_of([*order][:size]))]
-        if self.estimator != self.model or not points[0].scores:
-            points = self._scored_by_model(study, folds, points, seed)
-        return self._curve(search, points, scorer=f"{scorer.name}: {scorer.reason}")
-
-    def _scored_by_model(
-        self, study: Study, folds: list[Fold], points: list[Point], seed: int
-    ) -> list[Point]:
-        """As many of the points as an elimination would visit, the largest first."""
-        encoded = [EncodedFold(study, fold, self.orders[-1], seed) for fold in folds]
-        scored = []
-        for point in (points[place - 1] for place in schedule(len(points), 1, "auto")):
-            scores = tuple(fold.score(self.model, point.subset) for fold in encoded)
-            scored.append(point.model_copy(update={"scores": scores}))
-            if is_late(self.deadline):
-                break
-        if not any(np.isfinite(point.mean) for point in scored):
-            cause = next(iter(encoded[0].scorers.values())).first_error
-            raise SettingsError(
-                f"The model {self.model.name!r} failed on every subset ({cause!r}). "
-                "Check its parameters."
-            )
-        return scored
+        reached = len(archive.steps[-1].subset) if archive.steps else space.largest
+        size = int(np.clip(reached, space.smallest, space.largest))
+        order = list(dict.fromkeys([*_best_first(archive), *space.everything]))
+        return Archive.of([tuple(sorted(order[:size]))], [np.empty(0)]), [size]
 
 
-def _prefixes(
+def _score_each(
     search: Search,
-    sizes: Sequence[int],
+    subsets: Sequence[Subset],
     is_hopeless: Callable[[list[FloatArray]], bool] | None = None,
 ) -> Archive:
-    """Score the first features of the order, at each size in turn."""
     archive = Archive()
-    for subset in dict.fromkeys(search.space.everything[:size] for size in sizes):
+    for subset in dict.fromkeys(subsets):
         archive.step(Scored.of(subset, search.tracker.score([subset])[0]))
         if is_hopeless and is_hopeless([step.fold_scores for step in archive.steps]):
             break
@@ -214,25 +186,24 @@ def _prefixes(
 
 def _best_first(archive: Archive) -> list[int]:
     """The features of the smallest subsets first."""
-    return list(
-        dict.fromkeys(chain(*(archive.by_size[at].subset for at in sorted(archive.by_size))))
-    )
+    subsets = (archive.by_size[size].subset for size in sorted(archive.by_size))
+    return list(dict.fromkeys(chain(*subsets)))
 
 
-def _points(archive: Archive, scorer: CrossValidator, in_folds: bool = False) -> list[Point]:
-    """The best subset of each size, smallest first, but for those whose scores failed."""
-    place = {feature: at for at, feature in enumerate(_best_first(archive))}
+def _usable(archive: Archive) -> list[int]:
+    """The sizes whose best subset failed on no fold, ascending."""
+    found = sorted(archive.by_size.items())
+    return [size for size, best in found if size and not np.isnan(best.fold_scores).any()]
+
+
+def _points(archive: Archive, scorer: CrossValidator, order: Sequence[int]) -> list[Point]:
+    """In the study's feature numbers, with each subset's features as they stand in `order`."""
     paths = [{len(subset): subset for subset in path} for path in archive.fold_paths]
     points = []
-    for size, (subset, scores, _) in sorted(archive.by_size.items()):
-        if size and not np.isnan(scores).any():
-            own = [path[size] for path in paths] or [subset] * scorer.n_folds * in_folds
-            points.append(
-                Point(
-                    size=size,
-                    scores=tuple(scores),
-                    subset=scorer.features_of(sorted(subset, key=place.__getitem__)),
-                    fold_subsets=tuple(map(scorer.features_of, own, range(len(own)))),
-                )
-            )
+    for size in _usable(archive):
+        subset, scores, _ = archive.by_size[size]
+        own = [path[size] for path in paths] or [subset] * scorer.n_folds * scorer.folds_differ
+        ranked = scorer.features_of([*filter(set(subset).__contains__, order)])
+        by_fold = tuple(map(scorer.features_of, own, range(len(own))))
+        points.append(Point(size=size, scores=tuple(scores), subset=ranked, fold_subsets=by_fold))
     return points

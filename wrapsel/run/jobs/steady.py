@@ -47,7 +47,7 @@ class SteadyJob(Job[Choice]):
         if self.margin.is_clearly_worse(scores(subset), scores(fresh)):
             return self._noted("A new subset is clearly better than the live one.")
         subset = self._shrunk(subset, scores, [*fresh, *study.forced], low)
-        if not low <= len(subset) <= high or not study.affords(subset):
+        if not low <= len(subset) <= high or set(study.affordable(subset)) != set(subset):
             return self._noted("The live subset does not fit the size settings.")
         point = Point(size=len(subset), scores=tuple(scores(subset)), subset=subset)
         note = (
