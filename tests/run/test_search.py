@@ -2,18 +2,20 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from tests.tables import customers, selected
+from wrapsel import RFECV
 from wrapsel.errors import SettingsError
 from wrapsel.release.publishing import fit_final
 from wrapsel.run.cross_validator import CrossValidator
+from wrapsel.run.study import FINAL
+from wrapsel.settings.catalogue import METHODS
 
 REAL = {"income", "age", "plan"}
-METHODS = [
-    *("auto", "rfe", "rfecv", "forward", "backward", "floating-forward", "floating-backward"),
-    *("genetic", "exhaustive", "stepwise"),
-]
-EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
+EVERY_METHOD = pytest.mark.parametrize("method", ["auto", *METHODS])
 
 
 @EVERY_METHOD
@@ -210,3 +212,30 @@ def test_the_backward_search_of_a_long_table_takes_a_sample_with_the_rare_class(
     assert set(selection.features) == REAL
     assert max(map(len, searched)) < 2500
     assert searched[-1].sum() == selection.study.y.sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rule", [{"n_features": "best"}, {"n_features": "one-se"}, {"share": 0.9}])
+@pytest.mark.parametrize("amounts", [False, True])
+def test_the_rfecv_method_chooses_as_the_selector_does(tmp_path, amounts, rule, seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(300, 14)) @ (np.eye(14) + random.normal(0, 0.2, (14, 14)))
+    y = X @ (random.normal(size=14) * 0.7 ** np.arange(14)) + random.normal(size=300)
+    frame = pd.DataFrame(X).add_prefix("c").assign(churn=y if amounts else y > 0)
+    _, selection = selected(frame, tmp_path, nested=False, method="rfecv", **rule)
+    study = selection.study
+    selector = RFECV(
+        make_pipeline(StandardScaler(), Ridge(10.0) if amounts else LogisticRegression(C=0.3)),
+        n_features_to_select=rule.get("n_features", "best"),
+        share=rule.get("share"),
+        scoring=study.metric.name,
+        cv=study.inner_folds(FINAL),
+    ).fit(pd.DataFrame(study.values, columns=study.columns), study.y)
+    assert list(selector.get_feature_names_out()) == selection.features
+
+
+def test_a_fold_that_a_veto_leaves_fewer_columns_is_still_scored(tmp_path):
+    frame = customers(300).assign(rare=np.arange(300) % 150 == 0)
+    _, selection = selected(frame, tmp_path, filters=["anova", "variance"], allow="rare")
+    assert set(selection.features) == REAL
+    assert not any(curve.error for curve in selection.curves)

@@ -10,9 +10,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tests.tables import customers, selected
+from tests.tables import customers, settings_for
 from wrapsel import AutoSelector
+from wrapsel.data.reading.reader import read_table
 from wrapsel.errors import DataError, SettingsError
+from wrapsel.flows import retrain
+from wrapsel.records.details import Details
+from wrapsel.registry.registry import Registry
+from wrapsel.release.inspection import inspect
 
 
 @parametrize_with_checks(
@@ -25,16 +30,20 @@ def test_it_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
 
 
-def test_it_chooses_as_the_flow_does_from_the_same_rows_and_seed(tmp_path):
+def test_it_chooses_as_the_flow_does_from_the_same_rows_and_seed(prefect_server, tmp_path):
     frame = customers(520, seed=4).assign(id=[f"c{at}" for at in range(520)])
-    training, selection = selected(frame, tmp_path, nested=False, model=None, seed=7, key="id")
-    rows = frame.iloc[training.division.train].sample(frac=1, random_state=0)
+    settings = settings_for(frame, tmp_path, model=None, seed=7, key="id", outer_folds=2, workers=1)
+    version = retrain(settings)["version"]
+    registry = Registry(settings.store, "model")
+    details = Details.model_validate_json(registry.read_file(version, "details.json"))
+    train = inspect(read_table(settings), settings).division.train
+    rows = frame.iloc[train].sample(frac=1, random_state=0)
     selector = AutoSelector(random_state=7, nested=False).fit(
         rows.drop(columns="churn"), rows["churn"]
     )
-    assert selector.features_ == selection.ranking
+    assert selector.features_ == list(registry.live().ranking)
     assert selector.history_["score"].tolist() == [
-        point.mean for curve in selection.curves for point in curve.points
+        mark.score for trace in details.traces for mark in trace.marks
     ]
     assert list(selector.excluded_) == ["id"]
 

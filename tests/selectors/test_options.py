@@ -134,3 +134,18 @@ def test_elimination_takes_a_model_that_reads_categories_behind_a_pipeline():
     boosting = LGBMRegressor(n_estimators=10, verbose=-1, n_jobs=1)
     model = make_pipeline(FunctionTransformer(lambda X: X.iloc[:, ::-1]), boosting)
     assert kept(RFE(model, n_features_to_select=2).fit(frame, y)) == "bd"
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ({"direction": "sideways"}, "'direction' parameter .* 'forward' or 'backward'"),
+        ({"max_time": 0}, "a number above 0"),
+        ({"n_features_to_select": 1.5}, "a count from 1, or a fraction"),
+        ({"floating": "yes"}, "True or False"),
+        ({"tol": np.nan}, "Got nan"),
+    ],
+)
+def test_a_bad_argument_is_named_with_what_it_takes(argument, message):
+    with pytest.raises(SettingsError, match=message):
+        SequentialFeatureSelector(Ridge(), **argument).fit(X, y)

@@ -92,10 +92,8 @@ class Schedule:
         self._draw(parts, self._races)
         for part in parts:
             bests = [best_of(points) for curve in part.curves if (points := scored([curve]))]
-            top, far = max((it.point.mean for it in bests), default=0), part.margin.is_far_behind
-            part.leaders = [it for it in _ranked(bests) if not far(it.point.mean, top)][
-                :_MOST_TUNED
-            ]
+            bests, far = _ranked(bests)[:_MOST_TUNED], part.margin.is_far_behind
+            part.leaders = [it for it in bests if not far(it.point.mean, bests[0].point.mean)]
         for part, tuned in zip(parts, self._tuned(parts, "tune"), strict=True):
             part.curves += [_lone(choice) for choice in tuned if choice not in part.leaders]
             part.leaders = _contenders(tuned, part.margin)[:_MOST_SEARCHED]

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrapsel.records.objective import FloatArray
+from wrapsel.search.ties import slack
 
-# What a simpler candidate may give up, as a share of the scale: 0.005 at an AUC of 0.8.
-_SHARE = 0.02
+# What a simpler candidate may give up, as a share of the scale: 0.007 at an AUC of 0.8.
+_SHARE = 0.03
 # A loss of this many standard errors is no chance.
 _CLEAR = 2
 # No tuning or further search makes up for this many margins.
-_FAR = 6
+_FAR = 4
 
 
 def standard_error(fold_scores: ArrayLike) -> float:
@@ -40,11 +41,28 @@ class Margin:
             np.nan_to_num(abs((score - self.baseline) * (self.perfect - score)))
         )
 
-    def is_as_good(self, scores: ArrayLike, best_scores: ArrayLike) -> bool:
-        return self._is_within(scores, best_scores, errors=0)
+    def choose(self, candidates: FloatArray) -> int:
+        """The first that is as good as the best. They run from the simplest to the fullest.
 
-    def is_clearly_worse(self, scores: ArrayLike, best_scores: ArrayLike) -> bool:
-        return not self._is_within(scores, best_scores, errors=_CLEAR)
+        On few rows, one of many always looks good by chance. So a candidate takes part only if
+        it is not far behind the fullest even at the low end of their paired difference.
+        """
+        fullest = candidates[-1]
+        low_ends = [it.mean() - _CLEAR * standard_error(it - fullest) for it in candidates]
+        safe = [
+            at for at, low in enumerate(low_ends) if not self.is_far_behind(low, fullest.mean())
+        ]
+        top = max(candidates[safe].mean(axis=1))
+        return next(at for at in safe if self.is_as_good(candidates[at].mean(), top))
+
+    def is_as_good(self, score: float, best_score: float) -> bool:
+        return score >= best_score - self.at(best_score) - slack(best_score, best_score)
+
+    def is_clearly_worse(self, scores: ArrayLike, other: ArrayLike) -> bool:
+        """By more than the margin, and by more than chance."""
+        losses = np.subtract(other, scores)
+        noise = _CLEAR * standard_error(losses)
+        return not losses.mean() <= max(self.at(np.asarray(other).mean()), noise)
 
     def is_far_behind(self, score: float, best_score: float) -> bool:
         return score < best_score - _FAR * self.at(best_score)
@@ -53,8 +71,3 @@ class Margin:
         """Whether the last two sizes are both far behind the best one so far."""
         means = np.nan_to_num([scores.mean() for scores in descent], nan=-np.inf)
         return bool(descent) and all(self.is_far_behind(it, means.max()) for it in means[-2:])
-
-    def _is_within(self, scores: ArrayLike, best_scores: ArrayLike, errors: float) -> bool:
-        losses = np.subtract(best_scores, scores)
-        allowed = max(self.at(np.asarray(best_scores).mean()), errors * standard_error(losses))
-        return bool(losses.mean() <= allowed)

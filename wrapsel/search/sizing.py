@@ -67,9 +67,7 @@ def choose_size(
     elif tolerance is not None:
         floor -= tolerance
     elif isinstance(rule, Margin):
-        return next(
-            int(sizes[at]) for at in order if rule.is_as_good(scores[at], scores[order[top]])
-        )
+        return int(sizes[order[rule.choose(scores[order])]])
     elif rule == "one-se":
         floor -= standard_error(scores[order[top]])
     elif rule != "best":

@@ -73,7 +73,7 @@ class SteadyJob(Job[Choice]):
         self, subset: Features, scores: Scores, needed: Sequence[int], low: int
     ) -> Features:
         """Drop live features that the new search passed over and that add nothing."""
-        amended, start = subset != self.live, scores(subset)
+        amended, start = subset != self.live, scores(subset).mean()
         for feature in [feature for feature in subset[::-1] if feature not in needed][: plan.DEPTH]:
             smaller = tuple(other for other in subset if other != feature)
             if len(smaller) < low or is_late(self.deadline):
@@ -81,7 +81,7 @@ class SteadyJob(Job[Choice]):
             # Chance alone makes half of all idle features look harmful, so an untouched subset
             # shrinks only on every fold's word.
             unmissed = (scores(smaller) >= scores(subset)).all()
-            if unmissed or (amended and self.margin.is_as_good(scores(smaller), start)):
+            if unmissed or (amended and self.margin.is_as_good(scores(smaller).mean(), start)):
                 subset = smaller
         return subset
 
