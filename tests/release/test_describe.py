@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from tests.tables import customers
 from wrapsel.release.describing.details import describe
 from wrapsel.release.describing.holdout import classification, regression
 from wrapsel.scoring.metric import Predictions
-from wrapsel.settings import Method
+from wrapsel.settings.catalogue import METHODS
 
 TABLE = customers(500)
 
@@ -42,7 +41,7 @@ def test_frequency_counts_the_outer_folds_own_choices(run):
     assert np.mean(scores) == pytest.approx(run.selection.nested.score)
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("method", ["auto", *METHODS])
 def test_following_the_steps_gives_the_chosen_columns(tmp_path, method):
     run = described(TABLE.drop(columns=["noise_2", "noise_3"]), tmp_path, method=method)
     taken = [step for step in run.details.steps if step.taken]
