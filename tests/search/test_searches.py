@@ -95,14 +95,14 @@ def test_a_size_penalty_prunes_features_that_earn_less():
 
 def test_elimination_follows_any_schedule_and_spares_required_features():
     search = search_of(Scripted([0, 5, 1, 4, 2, 3]), Space(6, 2, 2, required=(0,)))
-    subsets = [step.subset for step in rfe_search(search, step=3).steps]
+    subsets = [step.subset for step in rfe_search(search, [6, 3, 2]).steps]
     assert subsets == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
 
 
 def test_the_folds_stop_eliminating_once_the_scores_are_hopeless():
     objective = Scripted([0, 0, 0.1, 0.1, 0.1, 0.1])
     is_hopeless = Margin(baseline=0, perfect=1).is_hopeless
-    archive = rfecv_search(search_of(objective, Space(6, 1, 6)), 1, is_hopeless)
+    archive = rfecv_search(search_of(objective, Space(6, 1, 6)), schedule(6, 1), is_hopeless)
     assert [len(subset) for subset in archive.fold_paths[0]] == [6, 5, 4, 3, 2]
     assert np.isnan(archive.by_size[1].mean)
 

@@ -4,10 +4,10 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
 
 from wrapsel.models.boosting import BOOSTING
-from wrapsel.models.family import MOST_KEPT_ROWS, NARROW, Family, Params, Shape
+from wrapsel.models.family import NARROW, Family, Params, Shape
 
-# A kernel machine is too slow beyond this many rows, and neighbours take its place.
-_KERNEL_ROWS = 5_000
+# A kernel machine is too slow beyond this many rows, and neighbours take its place up to the next.
+_KERNEL_ROWS, _NEIGHBOUR_ROWS = 5_000, 50_000
 
 
 def _cost(shape: Shape) -> float:
@@ -39,7 +39,7 @@ KNN = Family(
     arguments=_neighbour_arguments,
     grid=lambda shape: [{"n_neighbors": 10}, {"n_neighbors": 40, "weights": "uniform"}],
     cost=_cost,
-    suits=lambda shape: _KERNEL_ROWS < shape.rows <= MOST_KEPT_ROWS and not shape.weighted,
+    suits=lambda shape: _KERNEL_ROWS < shape.rows <= _NEIGHBOUR_ROWS and not shape.weighted,
     searches=_searches,
     predicts_likeliest=True,
 )

@@ -10,8 +10,6 @@ Params = dict[str, Any]
 
 NARROW = 40
 """Every family and every search method can afford this many features."""
-MOST_KEPT_ROWS = 100_000
-"""A model that grows with its rows is too large to serve beyond this many."""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from wrapsel.models.family import MOST_KEPT_ROWS, Family, Params, Shape
+from wrapsel.models.family import Family, Params, Shape
 
 # A forest's leaves grow with the table beyond this many, so that the stored model stays small.
 _LEAVES_PER_TREE = 2_000
+# Beyond this, those leaves are too coarse, and the final fit takes minutes.
+_MOST_ROWS = 100_000
 
 
 def _forest_arguments(params: Params, shape: Shape) -> Params:
@@ -34,7 +36,7 @@ FOREST = Family(
     strengthened=lambda params, fixed: params | {"n_estimators": params.get("n_estimators", 200)},
     # A classifier's split tries the root of the features, and a regressor's a share of them.
     cost=lambda shape: shape.rows / (2e7 if shape.classes else 1e6),
-    suits=lambda shape: shape.rows <= MOST_KEPT_ROWS,
+    suits=lambda shape: shape.rows <= _MOST_ROWS,
     one_hot=False,
     predicts_likeliest=True,
 )

@@ -21,7 +21,7 @@ from wrapsel.run.selection import Selection
 from wrapsel.run.significance import margin_for, tested_fold
 from wrapsel.run.study import FINAL, Study
 from wrapsel.scoring.metric import Predictions
-from wrapsel.search.margin import Margin
+from wrapsel.search.margin import FAR, Margin
 
 RunJobs = Callable[[Sequence[Job[Any]]], Sequence[Any]]
 """Runs one stage's jobs, anywhere and in any order, and returns their results in order."""
@@ -92,8 +92,7 @@ class Schedule:
         self._draw(parts, self._races)
         for part in parts:
             bests = [best_of(points) for curve in part.curves if (points := scored([curve]))]
-            bests, far = _ranked(bests)[:_MOST_TUNED], part.margin.is_far_behind
-            part.leaders = [it for it in bests if not far(it.point.mean, bests[0].point.mean)]
+            part.leaders = _contenders(bests, part.margin, FAR)[:_MOST_TUNED]
         for part, tuned in zip(parts, self._tuned(parts, "tune"), strict=True):
             part.curves += [_lone(choice) for choice in tuned if choice not in part.leaders]
             part.leaders = _contenders(tuned, part.margin)[:_MOST_SEARCHED]
@@ -188,15 +187,11 @@ class Schedule:
         return results
 
 
-def _ranked(choices: Sequence[Choice]) -> list[Choice]:
-    return sorted(choices, key=lambda choice: -choice.point.mean)
-
-
-def _contenders(choices: Sequence[Choice], margin: Margin) -> list[Choice]:
-    """Those that are not clearly worse than the best, best first."""
-    ranked = _ranked(choices)
+def _contenders(choices: Sequence[Choice], margin: Margin, share: float = FAR / 2) -> list[Choice]:
+    """Those that are not far behind, best first. With only the size left to gain, half as far."""
+    ranked = sorted(choices, key=lambda choice: -choice.point.mean)
     return [
-        it for it in ranked if not margin.is_clearly_worse(it.point.scores, ranked[0].point.scores)
+        it for it in ranked if not margin.is_far_behind(it.point.mean, ranked[0].point.mean, share)
     ]
 
 

@@ -11,7 +11,6 @@ from wrapsel.errors import DataError
 from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.search.ties import weakest_first
 
-_HALVE_ABOVE = 32
 _KEPT_NEAR_THE_END = 0.74
 
 
@@ -19,7 +18,9 @@ class NoRankingError(DataError):
     """The first fit failed, so there is nothing to eliminate by."""
 
 
-def schedule(n_features: int, smallest: int, step: float | str = 1) -> list[int]:
+def schedule(
+    n_features: int, smallest: int, step: float | str = 1, halve_above: int = 32
+) -> list[int]:
     """The sizes from `n_features` down to `smallest`.
 
     `step` is a count, a fraction of `n_features`, or "auto": steps that shrink to 1.
@@ -32,7 +33,7 @@ def schedule(n_features: int, smallest: int, step: float | str = 1) -> list[int]
         return [*range(n_features, smallest, -stride), smallest]
     ahead = [n_features - smallest + 1]
     while (left := ahead[-1]) > 1:
-        ahead.append(round(left * (0.5 if left > _HALVE_ABOVE else _KEPT_NEAR_THE_END)))
+        ahead.append(round(left * (0.5 if left > halve_above else _KEPT_NEAR_THE_END)))
     return [left + smallest - 1 for left in ahead]
 
 

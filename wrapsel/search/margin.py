@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from wrapsel.records.objective import FloatArray
 from wrapsel.search.ties import slack
 
-# What a simpler candidate may give up, as a share of the scale: 0.007 at an AUC of 0.8.
-_SHARE = 0.03
+# What a simpler candidate may give up, as a share of the scale: 0.005 at an AUC of 0.8.
+_SHARE = 0.02
 # A loss of this many standard errors is no chance.
 _CLEAR = 2
-# No tuning or further search makes up for this many margins.
-_FAR = 4
+# No tuning or further search makes up for this share of the gain over a featureless model.
+FAR = 0.08
 
 
 def standard_error(fold_scores: ArrayLike) -> float:
@@ -29,7 +29,7 @@ class Margin:
     """Compares the scores of two candidates on the same folds."""
 
     baseline: float
-    """The score of a model with no features."""
+    """The score from which gains count: that of a model with no features."""
     perfect: float
 
     def at(self, score: float) -> float:
@@ -64,8 +64,8 @@ class Margin:
         noise = _CLEAR * standard_error(losses)
         return not losses.mean() <= max(self.at(np.asarray(other).mean()), noise)
 
-    def is_far_behind(self, score: float, best_score: float) -> bool:
-        return score < best_score - _FAR * self.at(best_score)
+    def is_far_behind(self, score: float, best_score: float, share: float = FAR) -> bool:
+        return score < best_score - share * abs(best_score - self.baseline)
 
     def is_hopeless(self, descent: Sequence[FloatArray]) -> bool:
         """Whether the last two sizes are both far behind the best one so far."""

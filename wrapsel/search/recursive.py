@@ -19,7 +19,7 @@ Question = tuple[Subset, int | None, bool]
 Curve = dict[int, FloatArray]
 
 
-def rfe_search(search: Search, step: float | str | None = None) -> Archive:
+def rfe_search(search: Search, sizes: list[int] | None = None) -> Archive:
     """Nested subsets down to the smallest size. None of them is scored."""
     tracker = search.tracker
 
@@ -30,13 +30,13 @@ def rfe_search(search: Search, step: float | str | None = None) -> Archive:
         tracker.spend(1, int(np.isnan(importances).all()))
         return importances
 
-    subsets = _on_all_rows(search, _sizes(search, step), rank)
+    subsets = _on_all_rows(search, sizes or _sizes(search), rank)
     return Archive.of(subsets, [np.empty(0)] * len(subsets))
 
 
 def rfecv_search(
     search: Search,
-    step: float | str | None = None,
+    sizes: list[int] | None = None,
     is_hopeless: Callable[[list[FloatArray]], bool] | None = None,
     choose_size: Callable[[Curve], int] | None = None,
 ) -> Archive:
@@ -45,7 +45,7 @@ def rfecv_search(
     The folds stop once the scores so far are hopeless. Below the size that `choose_size` gives,
     or the last one scored, all rows are not fitted again.
     """
-    tracker, space, sizes = search.tracker, search.space, _sizes(search, step)
+    tracker, space, sizes = search.tracker, search.space, sizes or _sizes(search)
     if tracker.max_time:  # leave time for one more path, on all rows
         tracker.max_time *= tracker.n_folds / (tracker.n_folds + 1)
     try:
@@ -72,10 +72,9 @@ RFE = Method(rfe_search, shrinks=True, scales=True)
 RFECV = Method(rfecv_search, shrinks=True, scales=True)
 
 
-def _sizes(search: Search, step: float | str | None) -> list[int]:
-    """Without a stated step: single ones where fits are cheap."""
-    step = step or ("auto" if search.refits else 1)
-    return schedule(search.space.n_features, search.space.smallest, step)
+def _sizes(search: Search) -> list[int]:
+    """Single steps where fits are cheap."""
+    return schedule(search.space.n_features, search.space.smallest, "auto" if search.refits else 1)
 
 
 def _on_all_rows(

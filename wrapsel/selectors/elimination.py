@@ -33,8 +33,11 @@ class _Eliminator(PredictingWrapper):
     step: float | str = argument(1, COUNT, SHARE, one_of("auto"))
     importance_getter: str | Callable[..., Any] = argument("auto", NAME_OR_FUNCTION)
 
+    def _sizes(self, search: Search) -> list[int]:
+        return schedule(search.space.n_features, search.space.smallest, self.step)
+
     def _planned_evaluations(self, search: Search) -> int:
-        return len(schedule(search.space.n_features, search.space.smallest, self.step))
+        return len(self._sizes(search))
 
     def _report(self, search: Search) -> None:
         subsets = [step.subset for step in self._archive.steps]
@@ -83,7 +86,7 @@ class RFE(_Eliminator):
         return self._stated_bounds(self.n_features_to_select, n_features)
 
     def _search(self, search: Search) -> tuple[Archive, Subset]:
-        archive = rfe_search(search, self.step)
+        archive = rfe_search(search, self._sizes(search))
         return archive, archive.steps[-1].subset
 
     def _draw(self, ax: Any) -> None:
@@ -127,7 +130,7 @@ class RFECV(_Eliminator, ValidatedWrapper):
         # Sizes under the chosen one are not worth dear fits.
         spares = search.refits and self.step != "auto" and self.max_cost is None
         choose = partial(self._choose_size, search)
-        archive = rfecv_search(search, self.step, choose_size=choose if spares else None)
+        archive = rfecv_search(search, self._sizes(search), choose_size=choose if spares else None)
         self.cv_results_ = self._cv_results(archive)
         allowed = {
             len(it.subset): it for it in archive.steps if search.space.is_small_enough(it.subset)

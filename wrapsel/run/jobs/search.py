@@ -28,6 +28,8 @@ from wrapsel.settings.catalogue import METHODS
 Order = tuple[int, ...]
 # A search by neighbours costs the square of its rows, so within a fold it takes a sample.
 _BACKWARD_ROWS = 2_000
+# Halving a smaller set skips good sizes, and so keeps more columns.
+_HALVE_ABOVE = 400
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,9 @@ class NestedSearchJob(_CurveJob):
         # Where the user asks for a size, a poor score is no reason to stop short of it.
         free = not study.settings.has_size_rule and plan.size_limits(study)[1] >= space.largest
         is_hopeless = margin_for(study, self.part).is_hopeless if free else None
+        sizes = schedule(space.largest, space.smallest, "auto", _HALVE_ABOVE)
         if self.method == "rfecv":
-            return rfecv_search(search, "auto", is_hopeless)
-        sizes = schedule(space.largest, space.smallest, "auto")
+            return rfecv_search(search, sizes, is_hopeless)
         return _score_each(search, [space.everything[:size] for size in sizes], is_hopeless)
 
     def _ordered(self, study: Study, rows: np.ndarray, order: Order) -> Order:
