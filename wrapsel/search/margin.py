@@ -33,13 +33,12 @@ class Margin:
     perfect: float
 
     def at(self, score: float) -> float:
-        """The scale is the geometric mean of the gain made and the error left.
+        """The scale is the gain made or, once less error than that is left, their geometric mean.
 
         So it is in the metric's own units, and shrinks where there is little of either to spare.
         """
-        return _SHARE * math.sqrt(
-            np.nan_to_num(abs((score - self.baseline) * (self.perfect - score)))
-        )
+        gain, error = abs(score - self.baseline), abs(self.perfect - score)
+        return _SHARE * math.sqrt(np.nan_to_num(gain * min(gain, error)))
 
     def choose(self, candidates: FloatArray) -> int:
         """The first that is as good as the best. They run from the simplest to the fullest.
