@@ -5,12 +5,11 @@ from collections.abc import Collection
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from wrapsel.models.family import Family, Params, Shape
+from wrapsel.models.family import SMALL_TABLE, Family, Params, Shape
 from wrapsel.models.sklearn_private import split_gains
 from wrapsel.models.trees import FOREST
 
-# On fewer rows or more classes it costs the most and seldom beats a forest, where one can race.
-_FEWEST_ROWS = 300
+# It grows a tree for each class, so with more of them it races only where no forest can.
 _MOST_CLASSES = 10
 
 
@@ -40,7 +39,7 @@ BOOSTING = Family(
     strengthened=_strengthened,
     cost=lambda shape: (shape.rows + 5_000) * shape.outputs / 2e6,
     suits=lambda shape: (
-        (shape.rows > _FEWEST_ROWS and shape.classes <= _MOST_CLASSES) or not FOREST.suits(shape)
+        (shape.rows >= SMALL_TABLE and shape.classes <= _MOST_CLASSES) or not FOREST.suits(shape)
     ),
     # Scorers square what a getter gives before they add up a feature's columns.
     importance=lambda fitted: np.sqrt(split_gains(fitted)),

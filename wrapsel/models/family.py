@@ -10,6 +10,8 @@ Params = dict[str, Any]
 
 NARROW = 40
 """Every family and every search method can afford this many features."""
+SMALL_TABLE = 400
+"""On fewer rows, three folds leave too much to chance, and boosting seldom beats a forest."""
 
 
 @dataclass(frozen=True)

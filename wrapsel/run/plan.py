@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 from wrapsel.errors import SettingsError
 from wrapsel.models.families import family_of, takes_weights
-from wrapsel.models.family import NARROW
+from wrapsel.models.family import NARROW, Shape
 from wrapsel.models.tuning import variants
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.run.study import FINAL, Study
@@ -113,7 +113,7 @@ def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, M
     estimator, shape = guide(study) or model, study.shape(study.rows(FINAL), features=start)
     helpers = family_of(estimator).searches(shape)
     return [
-        (method, _first_variant(helper, study) if helper else estimator)
+        (method, _first_variant(helper, shape) if helper else estimator)
         for method, helper in helpers
     ]
 
@@ -132,15 +132,12 @@ def named_reach(study: Study, method: str, significant: int) -> tuple[int, tuple
     bounded = high < len(study.features)
     pool = max(_WIDE, significant) if found.scales else NARROW
     pool = study.settings.screen or max(pool, HEADROOM * (high if bounded else low))
-    return max(pool, low), (
-        low,
-        min(high, max(low, DEPTH)) if found.grows and not bounded else high,
-    )
+    deepest = min(high, max(low, DEPTH)) if found.grows and not bounded else high
+    return max(pool, low), (low, deepest)
 
 
-def _first_variant(family: str, study: Study) -> ModelSummary:
-    grid = family_of(ModelSummary(name=family)).grid(study.shape(study.rows(FINAL)))
-    return ModelSummary(name=family, params=grid[0])
+def _first_variant(name: str, shape: Shape) -> ModelSummary:
+    return ModelSummary(name=name, params=family_of(ModelSummary(name=name)).grid(shape)[0])
 
 
 def _summary(choice: ModelChoice) -> ModelSummary:

@@ -21,7 +21,7 @@ from wrapsel.run.selection import Selection
 from wrapsel.run.significance import margin_for, tested_fold
 from wrapsel.run.study import FINAL, Study
 from wrapsel.scoring.metric import Predictions
-from wrapsel.search.margin import FAR, Margin
+from wrapsel.search.margin import FAR, FAR_WHEN_TUNED, Margin
 
 RunJobs = Callable[[Sequence[Job[Any]]], Sequence[Any]]
 """Runs one stage's jobs, anywhere and in any order, and returns their results in order."""
@@ -95,7 +95,7 @@ class Schedule:
             part.leaders = _contenders(bests, part.margin, FAR)[:_MOST_TUNED]
         for part, tuned in zip(parts, self._tuned(parts, "tune"), strict=True):
             part.curves += [_lone(choice) for choice in tuned if choice not in part.leaders]
-            part.leaders = _contenders(tuned, part.margin)[:_MOST_SEARCHED]
+            part.leaders = _contenders(tuned, part.margin, FAR_WHEN_TUNED)[:_MOST_SEARCHED]
         self._draw(parts, self._nested_searches)
         return [winner(self._study, part.curves, part.margin) for part in parts]
 
@@ -187,18 +187,17 @@ class Schedule:
         return results
 
 
-def _contenders(choices: Sequence[Choice], margin: Margin, share: float = FAR / 2) -> list[Choice]:
-    """Those that are not far behind, best first. With only the size left to gain, half as far."""
+def _contenders(choices: Sequence[Choice], margin: Margin, far: float) -> list[Choice]:
+    """Those that are not far behind, best first."""
     ranked = sorted(choices, key=lambda choice: -choice.point.mean)
-    return [
-        it for it in ranked if not margin.is_far_behind(it.point.mean, ranked[0].point.mean, share)
-    ]
+    means = [choice.point.mean for choice in ranked]
+    return ranked[: sum(not margin.is_far_behind(mean, means[0], far) for mean in means)]
 
 
 def _start_size(part: _Part, leader: Choice) -> int:
     """The screen's size: as wide as the family does well on, and well above its best size."""
     raced = scored([curve for curve in part.curves if curve.model.name == leader.model.name][:1])
-    sound = max(choice.point.size for choice in _contenders(raced, part.margin))
+    sound = max(choice.point.size for choice in _contenders(raced, part.margin, FAR_WHEN_TUNED))
     return min(max(sound, plan.HEADROOM * leader.point.size), raced[-1].point.size)
 
 

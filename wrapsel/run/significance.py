@@ -72,10 +72,7 @@ def tested_fold(study: Study, fold: Fold, predicted: Predictions | None = None) 
 
 def margin_for(study: Study, part: int) -> Margin:
     scores = [tested_fold(study, fold).score(study.metric) for fold in study.inner_folds(part)]
-    if study.metric.name.startswith("neg_"):
-        return Margin(float(np.mean(scores)), perfect=0)
-    # Across time, the mean can score far below zero, and beating that is no gain to spend.
-    return Margin(float(np.fmax(np.mean(scores), 0)), perfect=1)
+    return Margin(float(np.mean(scores)), 0 if study.metric.name.startswith("neg_") else 1)
 
 
 def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from wrapsel.data.split import SplitRule
-from wrapsel.models.family import Shape
+from wrapsel.models.family import SMALL_TABLE, Shape
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
 from wrapsel.scoring.metric import Metric
 from wrapsel.search.features import Features
@@ -20,8 +20,7 @@ FINAL = -1
 FEW_FOLDS = 3
 """Where each fold repeats a whole search."""
 _USUAL_FOLDS = 5
-# Under this many rows, fits are cheap and three folds leave too much to chance.
-_SMALL_TABLE = 400
+"""As in scikit-learn, for a named method or a small table."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Study:
     @property
     def is_small(self) -> bool:
         """So few rows that it takes more folds, and more doubt, to compare two scores."""
-        return len(self.y) < _SMALL_TABLE
+        return len(self.y) < SMALL_TABLE
 
     def rows(self, part: int) -> IntArray:
         """The rows that a part's jobs may learn from."""

@@ -16,6 +16,8 @@ _SHARE = 0.02
 _CLEAR = 2
 # No tuning or further search makes up for this share of the gain over a featureless model.
 FAR = 0.08
+# Once a model is tuned, only a better subset can still help it.
+FAR_WHEN_TUNED = 0.04
 
 
 def standard_error(fold_scores: ArrayLike) -> float:
@@ -29,7 +31,7 @@ class Margin:
     """Compares the scores of two candidates on the same folds."""
 
     baseline: float
-    """The score from which gains count: that of a model with no features."""
+    """The score of a model with no features."""
     perfect: float
 
     def at(self, score: float) -> float:
@@ -37,7 +39,7 @@ class Margin:
 
         So it is in the metric's own units, and shrinks where there is little of either to spare.
         """
-        gain, error = abs(score - self.baseline), abs(self.perfect - score)
+        gain, error = self._gain(score), abs(self.perfect - score)
         return _SHARE * math.sqrt(np.nan_to_num(gain * min(gain, error)))
 
     def choose(self, candidates: FloatArray) -> int:
@@ -46,13 +48,10 @@ class Margin:
         On few rows, one of many always looks good by chance. So a candidate takes part only if
         it is not far behind the fullest even at the low end of their paired difference.
         """
-        fullest = candidates[-1]
-        low_ends = [it.mean() - _CLEAR * standard_error(it - fullest) for it in candidates]
-        safe = [
-            at for at, low in enumerate(low_ends) if not self.is_far_behind(low, fullest.mean())
-        ]
-        top = max(candidates[safe].mean(axis=1))
-        return next(at for at in safe if self.is_as_good(candidates[at].mean(), top))
+        means = candidates.mean(axis=1)
+        lows = means - [_CLEAR * standard_error(it - candidates[-1]) for it in candidates]
+        safe = [at for at, low in enumerate(lows) if not self.is_far_behind(low, means[-1])]
+        return next(at for at in safe if self.is_as_good(means[at], means[safe].max()))
 
     def is_as_good(self, score: float, best_score: float) -> bool:
         return score >= best_score - self.at(best_score) - slack(best_score, best_score)
@@ -64,9 +63,13 @@ class Margin:
         return not losses.mean() <= max(self.at(np.asarray(other).mean()), noise)
 
     def is_far_behind(self, score: float, best_score: float, share: float = FAR) -> bool:
-        return score < best_score - share * abs(best_score - self.baseline)
+        return score < best_score - share * self._gain(best_score)
 
     def is_hopeless(self, descent: Sequence[FloatArray]) -> bool:
         """Whether the last two sizes are both far behind the best one so far."""
         means = np.nan_to_num([scores.mean() for scores in descent], nan=-np.inf)
         return bool(descent) and all(self.is_far_behind(it, means.max()) for it in means[-2:])
+
+    def _gain(self, score: float) -> float:
+        # Across time, the mean can score far below zero, and beating that is no gain to spend.
+        return abs(score - (np.fmax(self.baseline, 0) if self.perfect else self.baseline))

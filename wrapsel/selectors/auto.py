@@ -1,7 +1,7 @@
 """The default run's column selection, as a scikit-learn transformer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, make_dataclass, replace
+from dataclasses import dataclass, make_dataclass, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -101,10 +101,9 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
         return self
 
     def _settings(self) -> SearchSettings:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values |= {key: _as_setting(values[key]) for key in ("estimator", "model")}
-        known = {key: values[key] for key in values.keys() & SearchSettings.model_fields}
-        given = {key: value for key, value in known.items() if value is not None}
+        values = self.get_params(deep=False)
+        known = values.keys() & SearchSettings.model_fields
+        given = {key: _as_setting(values[key]) for key in known if values[key] is not None}
         return validated(SearchSettings, given | {"seed": self.random_state or 0})
 
     def _check_names(self, settings: SearchSettings, names: list[str]) -> None:

@@ -14,14 +14,7 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.elimination import schedule
 from wrapsel.search.method import Search
 from wrapsel.search.recursive import rfe_search, rfecv_search
-from wrapsel.selectors.arguments import (
-    COUNT,
-    FOLDS,
-    NAME_OR_FUNCTION,
-    SHARE,
-    argument,
-    one_of,
-)
+from wrapsel.selectors.arguments import COUNT, FOLDS, NAME_OR_FUNCTION, SHARE, argument, one_of
 from wrapsel.selectors.predictor import PredictingWrapper
 from wrapsel.selectors.validated import ValidatedWrapper
 

@@ -6,10 +6,7 @@ from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.exhaustive import count_subsets, exhaustive_search
 from wrapsel.search.method import Search
-from wrapsel.selectors.arguments import (
-    COUNT,
-    argument,
-)
+from wrapsel.selectors.arguments import COUNT, argument
 from wrapsel.selectors.validated import ValidatedWrapper
 
 

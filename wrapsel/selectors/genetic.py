@@ -11,13 +11,7 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.genetic import Breeding, genetic_search
 from wrapsel.search.method import Search
 from wrapsel.search.sizing import size_bounds
-from wrapsel.selectors.arguments import (
-    AMOUNT,
-    COUNT,
-    SHARE,
-    argument,
-    between,
-)
+from wrapsel.selectors.arguments import AMOUNT, COUNT, SHARE, argument, between
 from wrapsel.selectors.validated import ValidatedWrapper
 
 

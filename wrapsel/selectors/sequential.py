@@ -9,12 +9,7 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.method import Search
 from wrapsel.search.racing import planned_racing_evaluations
 from wrapsel.search.sequential import planned_evaluations, sequential_search
-from wrapsel.selectors.arguments import (
-    NUMBER,
-    SWITCH,
-    argument,
-    one_of,
-)
+from wrapsel.selectors.arguments import NUMBER, SWITCH, argument, one_of
 from wrapsel.selectors.validated import SIZES, ValidatedWrapper
 
 

@@ -9,11 +9,7 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.method import Search
 from wrapsel.search.sequential import planned_evaluations
 from wrapsel.search.stepwise import stepwise_search
-from wrapsel.selectors.arguments import (
-    SHARE,
-    argument,
-    one_of,
-)
+from wrapsel.selectors.arguments import SHARE, argument, one_of
 from wrapsel.selectors.validated import SIZES, ValidatedWrapper
 
 

@@ -10,7 +10,6 @@ from wrapsel.filters.catalogue import run_filter
 from wrapsel.filters.columns import Columns
 from wrapsel.filters.merge import merge_rankings
 from wrapsel.filters.ranking import Ranking
-from wrapsel.records.objective import IntArray
 from wrapsel.records.schema import Record
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.study import Study, is_late
@@ -19,7 +18,6 @@ from wrapsel.run.study import Study, is_late
 class Screening(Record):
     """One filter's ranking on each inner fold's training rows, if asked for, then on all rows."""
 
-    filter: str
     rankings: tuple[Ranking, ...] = ()
 
 
@@ -51,26 +49,22 @@ class ScreenJob(Job[Screening]):
         return self.filter
 
     def effort(self, study: Study) -> float:
-        return len(study.rows(self.part)) * (
-            5 if self.filter in ("trees", "pairwise", "mrmr") else 1
-        )
+        is_slow = self.filter in ("trees", "pairwise", "mrmr")
+        return len(study.rows(self.part)) * (5 if is_slow else 1)
 
     def time_limit(self, study: Study) -> None:
         """A filter fits none of the user's models, so it ends."""
 
     def run(self, study: Study) -> Screening:
         folds = study.inner_folds(self.part) if self.in_folds else []
-        rankings = []
+        rankings, seed = [], study.seed(self.filter, self.part)
         for rows in [*(fold.train for fold in folds), study.rows(self.part)]:
             if is_late(self.deadline) and not self.needed:
-                return Screening(filter=self.filter)
-            rankings.append(run_filter(self.filter, self._columns(study, rows)))
-        return Screening(filter=self.filter, rankings=tuple(rankings))
-
-    def _columns(self, study: Study, rows: IntArray) -> Columns:
-        seed = study.seed(self.filter, self.part)
-        values, y, weights = study.values[rows], study.y[rows], study.weights_of(rows)
-        return Columns(values, study.n_levels > 0, y, study.task, weights, seed)
+                return Screening()
+            values, y, weights = study.values[rows], study.y[rows], study.weights_of(rows)
+            columns = Columns(values, study.n_levels > 0, y, study.task, weights, seed)
+            rankings.append(run_filter(self.filter, columns))
+        return Screening(rankings=tuple(rankings))
 
 
 def merge(study: Study, screenings: Sequence[Screening]) -> Screen:

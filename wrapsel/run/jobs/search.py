@@ -27,7 +27,8 @@ from wrapsel.settings.catalogue import METHODS
 
 Order = tuple[int, ...]
 # A search by neighbours costs the square of its rows, so within a fold it takes a sample.
-_BACKWARD_ROWS = 2_000
+# The classes share the second figure, so that a rare one keeps its rows.
+_BACKWARD_ROWS, _CLASS_ROWS = 2_000, 1_000
 # Halving a smaller set skips good sizes, and so keeps more columns.
 _HALVE_ABOVE = 400
 
@@ -115,7 +116,7 @@ class NestedSearchJob(_CurveJob):
         seed, head, size = study.seed(self.model.name, self.part), order, max(self.sizes)
         if plan.method_named(self.method).shrinks:
             head, size = order[: len(study.forced) + plan.DEPTH], max(1, len(study.forced))
-            per_class = _BACKWARD_ROWS // 2 // max(2, study.metric.n_classes)
+            per_class = _CLASS_ROWS // max(1, study.metric.n_classes)
             rows = rows[study.rule.take(rows).sample(_BACKWARD_ROWS, seed, per_class)]
         try:
             folds = study.folds_within(rows, FEW_FOLDS, seed)
