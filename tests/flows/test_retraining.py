@@ -119,7 +119,7 @@ def test_load_predicts_new_levels_and_new_gaps(prefect_server, tmp_path, model):
     choice = {"estimator": "linear", "model": {"name": model, "params": params}, "method": "rfe"}
     store = str(tmp_path / "store")
     retrain(
-        Settings(data=saved(customers(300), tmp_path), store=store, n_features=3, **QUICK | choice)
+        Settings(data=saved(customers(), tmp_path), store=store, n_features=3, **QUICK | choice)
     )
     rows = pd.DataFrame({"plan": ["gold", None], "age": [None, 3.0], "income": [3.0, None]})
     assert wrapsel.load("customers-churn", store=store).predict(rows).tolist() == ["yes", "no"]
