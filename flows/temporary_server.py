@@ -64,8 +64,10 @@ def prefect_api(full: bool = False, port: int = 0) -> Iterator[Callable[[], None
                 )
 
         with server, temporary_settings({PREFECT_API_URL: url}):
-            yield wait
-            _flush()
+            try:
+                yield wait
+            finally:
+                _flush()
 
 
 def _listen(port: int) -> socket.socket:

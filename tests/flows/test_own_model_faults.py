@@ -88,6 +88,14 @@ def test_a_signal_ends_a_run_whose_fit_hangs(prefect_server, tmp_path, stage, fa
 
 
 @pytest.mark.integration
+def test_an_interrupted_command_hands_its_own_server_the_last_logs(tmp_path):
+    """Otherwise Prefect spends a minute at exit on a server that is gone."""
+    process, children = hanging("", tmp_path, "search", workers=1)
+    process.send_signal(signal.SIGINT)
+    assert ended(process, children).endswith("The same command resumes a run.\n")
+
+
+@pytest.mark.integration
 @pytest.mark.parametrize("stage", STAGES)
 def test_the_budget_ends_a_run_whose_fit_hangs(prefect_server, tmp_path, stage):
     process, children = hanging(prefect_server, tmp_path, stage, "hang in C", budget=6, workers=1)

@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from wrapsel.settings import DEFAULT_STORE, Settings, Trait
+from wrapsel.settings import DEFAULT_STORE, SearchSettings, Settings, Trait
 from wrapsel.settings.loading import load_settings
 from wrapsel.settings.traits import Flag
 
@@ -60,8 +60,8 @@ def _add_data(parser: ArgumentParser) -> None:
 
 
 def _add_settings(parser: ArgumentParser, keys: Iterable[str]) -> None:
-    """Those of the settings that have a flag."""
-    for key in keys:
+    """Those of the settings that have a flag. The table's own come before the search's."""
+    for key in sorted(keys, key=lambda key: key in SearchSettings.model_fields):
         field = Settings.model_fields[key]
         for flag in (mark for mark in field.metadata if isinstance(mark, Flag)):
             action = "append" if isinstance(field.default, tuple) else "store"

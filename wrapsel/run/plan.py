@@ -9,7 +9,7 @@ from wrapsel.models.family import NARROW, Shape
 from wrapsel.models.tuning import variants
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.run.study import FINAL, Study
-from wrapsel.search.method import Method
+from wrapsel.search.method import WIDE, Method
 from wrapsel.search.sizing import size_bounds
 from wrapsel.settings import ModelChoice
 from wrapsel.settings.catalogue import METHODS
@@ -20,8 +20,6 @@ DEPTH = 30
 """The most steps of one feature each that a search takes unasked."""
 HEADROOM = 2
 """Sizes this many times apart differ in kind: a search starts so far above the size it expects."""
-# How many screened features a method that scales takes in.
-_WIDE = 100
 # The race's sizes lie this many times apart, so that even 10,000 features take few fits.
 _RACE_STEP = 6
 
@@ -122,7 +120,7 @@ def reach(study: Study, method: str, start: int) -> tuple[int, tuple[int, int]]:
     """How many screened features a search of the default run takes in, and its sizes."""
     low, high = size_limits(study)
     if method_named(method).grows:
-        return max(_WIDE, HEADROOM * low), (low, max(low, min(high, DEPTH)))
+        return max(WIDE, HEADROOM * low), (low, max(low, min(high, DEPTH)))
     return max(start, low), (low, max(start, low))
 
 
@@ -130,7 +128,7 @@ def named_reach(study: Study, method: str, significant: int) -> tuple[int, tuple
     """The same for a method that the user named."""
     (low, high), found = size_limits(study), method_named(method)
     bounded = high < len(study.features)
-    pool = max(_WIDE, significant) if found.scales else NARROW
+    pool = max(WIDE, significant) if found.scales else NARROW
     pool = study.settings.screen or max(pool, HEADROOM * (high if bounded else low))
     deepest = min(high, max(low, DEPTH)) if found.grows and not bounded else high
     return max(pool, low), (low, deepest)

@@ -10,6 +10,9 @@ from wrapsel.search.archive import Archive
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
 
+WIDE = 100
+"""How many features a method that scales can take one at a time."""
+
 
 @dataclass(frozen=True)
 class Search:
@@ -45,4 +48,4 @@ class Method:
     shrinks: bool = False
     """It starts from all features."""
     scales: bool = False
-    """It can afford a wide screen."""
+    """It can afford `WIDE` features."""

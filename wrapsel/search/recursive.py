@@ -12,7 +12,7 @@ from wrapsel.scoring.problem import Scorer
 from wrapsel.scoring.refit import RefitScorer
 from wrapsel.search.archive import Archive
 from wrapsel.search.elimination import NoRankingError, Path, eliminate, schedule
-from wrapsel.search.method import Method, Search
+from wrapsel.search.method import WIDE, Method, Search
 
 Question = tuple[Subset, int | None, bool]
 """A subset, a fold, and whether importances are wanted beside its score."""
@@ -74,7 +74,8 @@ RFECV = Method(rfecv_search, shrinks=True, scales=True)
 
 def _sizes(search: Search) -> list[int]:
     """Single steps where fits are cheap."""
-    return schedule(search.space.n_features, search.space.smallest, "auto" if search.refits else 1)
+    count = search.space.n_features
+    return schedule(count, search.space.smallest, "auto" if search.refits or count > WIDE else 1)
 
 
 def _on_all_rows(

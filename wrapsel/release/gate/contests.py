@@ -18,6 +18,8 @@ from wrapsel.settings import Settings, Trait
 from wrapsel.settings.catalogue import FAMILIES
 from wrapsel.settings.secrets import masked
 
+# Wider than the margin of choice: a version that is rejected by chance also loses the newest rows.
+_DEFAULT_MARGIN = 0.01
 _ENOUGH_JUDGES = 200
 
 
@@ -27,7 +29,10 @@ class Contests:
         self._training = candidate.training
         self._metric = candidate.training.study.metric
         selection, margin = candidate.selection, candidate.training.settings.gate.margin
-        self.margin = selection.margin.at(selection.choice.point.mean) if margin is None else margin
+        unit, null_score = 1.0, selection.margin.baseline
+        if not selection.margin.perfect or self._metric.name == "positive_likelihood_ratio":
+            unit = max(selection.choice.point.mean - null_score, 0.1 * abs(null_score))
+        self.margin = _DEFAULT_MARGIN * unit if margin is None else margin
 
     def against(self, rival: Rival) -> list[Contest]:
         """The contests, of which only the last can be won or lost."""

@@ -147,7 +147,7 @@ class SearchJob(_CurveJob):
         order, note = _best_first(archive), f"{scorer.name}: {scorer.reason}"
         if self.estimator != self.model or not len(archive.by_size[sizes[0]].fold_scores):
             # The model scores as many of the subsets as an elimination would visit.
-            places = schedule(len(sizes), 1, "auto")
+            places = schedule(len(sizes), 1, "auto", _HALVE_ABOVE)
             scorer = CrossValidator(study, folds, self.orders, self.model, seed)
             stopped, search = search.tracker.stopped_by, self._search(study, scorer, *self.sizes)
             archive = _score_each(search, [archive.by_size[sizes[at - 1]].subset for at in places])
