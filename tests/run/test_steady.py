@@ -53,3 +53,9 @@ def test_live_columns_that_no_longer_help_give_way(kept):
 
 def test_they_give_way_to_the_size_settings(kept):
     assert kept((0, 1), (0, 2, 3), {(0,): 0.2, (1, 2): 0.1}, n_features=3) == {0, 2, 3}
+
+
+def test_a_large_loss_counts_although_only_the_newest_fold_shows_it():
+    margin = Margin(baseline=0.5, perfect=1)
+    assert margin.is_clearly_worse([0.9, 0.9, 0.55], [0.9, 0.9, 0.7])
+    assert not margin.is_clearly_worse([0.9, 0.9, 0.68], [0.9, 0.9, 0.7])

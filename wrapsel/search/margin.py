@@ -57,10 +57,10 @@ class Margin:
         return score >= best_score - self.at(best_score) - slack(best_score, best_score)
 
     def is_clearly_worse(self, scores: ArrayLike, other: ArrayLike) -> bool:
-        """By more than the margin, and by more than chance."""
-        losses = np.subtract(other, scores)
-        noise = _CLEAR * standard_error(losses)
-        return not losses.mean() <= max(self.at(np.asarray(other).mean()), noise)
+        """By more than the margin and chance, or by far: a change shows in the last fold only."""
+        losses, top = np.subtract(other, scores), np.asarray(other).mean()
+        noise = min(_CLEAR * standard_error(losses), FAR_WHEN_TUNED * self._gain(top))
+        return not losses.mean() <= max(self.at(top), noise)
 
     def is_far_behind(self, score: float, best_score: float, share: float = FAR) -> bool:
         return score < best_score - share * self._gain(best_score)
