@@ -27,16 +27,13 @@ def top_rows(head: str, separator: str) -> list[list[str]]:
     # Arrow's cost is by the column, so cells are read as rows: separators and line ends swap.
     swap = {ord(separator): "\n", ord("\n"): separator}
     text = "".join(row.text + separator for row in long_rows.values()).translate(swap)
-    swapped = _one_column(text, separator).to_pylist() if text else []
-    cells = (
-        cell.translate(swap) if "\n" in cell or separator in cell else cell for cell in swapped
-    )
-    singles, count = iter(lone), max([len(lone) + len(long_rows), *long_rows])
+    cells = _one_column(text, separator).to_numpy().tolist() if text else []
+    if '"' in text:  # only a quoted cell can hold either
+        cells = [cell.translate(swap) for cell in cells]
+    rest, singles = iter(cells), iter(lone)
     return [
-        list(islice(cells, long_rows[at].actual_columns))
-        if at in long_rows
-        else [next(singles, "")]
-        for at in range(1, min(count, HEADER_LINES) + 1)
+        list(islice(rest, long_rows[at].actual_columns)) if at in long_rows else [next(singles, "")]
+        for at in range(1, min(max([len(lone) + len(long_rows), *long_rows]), HEADER_LINES) + 1)
     ]
 
 
