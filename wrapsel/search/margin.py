@@ -17,7 +17,7 @@ _CLEAR = 2
 # No tuning or further search makes up for this share of the gain over a featureless model.
 FAR = 0.08
 # Once a model is tuned, only a better subset can still help it.
-FAR_WHEN_TUNED = 0.04
+FAR_WHEN_TUNED = 0.03
 
 
 def standard_error(fold_scores: ArrayLike) -> float:
