@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from tests.scoring.fast.oracle import make_problem, make_table
-from wrapsel.errors import SettingsError
 from wrapsel.scoring.choose import choose_scorer
 
 X, y = make_table(2)
@@ -80,11 +79,6 @@ def test_anything_else_is_refitted_with_the_reason(changes, reason):
     scorer = choose_scorer(make_problem(**{"estimator": Ridge(), "X": X, "y": y, **changes}))
     assert scorer.name == "refit"
     assert reason in scorer.reason
-
-
-def test_an_unknown_engine_is_refused():
-    with pytest.raises(SettingsError, match="'auto' or 'refit'"):
-        choose_scorer(make_problem(Ridge(), X, y), "quick")
 
 
 def test_a_sequential_least_squares_search_does_not_load_numba():

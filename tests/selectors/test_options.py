@@ -141,6 +141,7 @@ def test_elimination_takes_a_model_that_reads_categories_behind_a_pipeline():
     [
         ({"direction": "sideways"}, "'direction' parameter .* 'forward' or 'backward'"),
         ({"max_time": 0}, "a number above 0"),
+        ({"engine": "fast"}, "'auto' or 'refit'"),
         ({"n_features_to_select": 1.5}, "a count from 1, or a fraction"),
         ({"floating": "yes"}, "True or False"),
         ({"tol": np.nan}, "Got nan"),
