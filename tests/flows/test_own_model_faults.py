@@ -100,7 +100,7 @@ def test_an_interrupted_command_hands_its_own_server_the_last_logs(tmp_path):
 def test_the_budget_ends_a_run_whose_fit_hangs(prefect_server, tmp_path, stage):
     process, children = hanging(prefect_server, tmp_path, stage, "hang in C", budget=6, workers=1)
     error = ended(process, children)
-    assert (process.returncode, "hangs" in error, "Traceback" in error) == (1, True, False)
+    assert (process.returncode, "hangs" in error, "Traceback" in error) == (1, True, False), error
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ def test_dead_worker_processes_are_replaced_but_not_for_ever(prefect_server, tmp
     def always_dies(_study):
         os.kill(os.getpid(), signal.SIGKILL)
 
-    always_dies.name = "greedy"
+    for job, name in ((dies_once, "unlucky"), (always_dies, "greedy")):
+        job.name, job.time_limit = name, lambda _: None
 
     @flow
     def search():

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import lru_cache, partial
@@ -41,6 +43,7 @@ class Workers:
         self.count = count or joblib.cpu_count()
         self._folder = tempfile.TemporaryDirectory(prefix="wrapsel-")
         self._stopped: Future[None] = Future()
+        self._handing_over = threading.Lock()
         self._pool = None
         if self.count > 1 or apart:
             self._pool = start_processes(self.count, "wrapsel.run.schedule", _ONE_THREAD)
@@ -58,7 +61,8 @@ class Workers:
         if not self._stopped.done():
             self._stopped.set_result(None)
             if self._pool:
-                self._pool.shutdown(kill_workers=True)
+                with self._handing_over:
+                    self._pool.shutdown(kill_workers=True)
 
     def serving(self, study: Study) -> RunJob:
         """A function that runs one job of this study. Threads may call it at the same time."""
@@ -68,7 +72,11 @@ class Workers:
         joblib.dump(study, path)
 
         def run(job: Job[Result]) -> Result:
-            future = pool.submit(_run_stored, path, job)
+            # loky prints a traceback if it is shut down before it has taken a job in.
+            with self._handing_over:
+                future, until = pool.submit(_run_stored, path, job), time.monotonic() + 1
+                while not (future.running() or future.done()) and time.monotonic() < until:
+                    time.sleep(0.001)
             return result_of(future, job.time_limit(study), f"The job {job.name}", self._stopped)
 
         return run
