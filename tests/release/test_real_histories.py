@@ -33,7 +33,7 @@ def test_monthly_snapshots_of_hotel_rates_need_no_person(real_tables, tmp_path, 
     ]
     for result in results:
         assert result.status == "promoted" or "worse than" in result.reason
-    assert np.mean([result.status == "promoted" for result in results]) > 0.5
+    assert np.mean([result.status == "promoted" for result in results]) > 0.6
 
 
 def test_the_newest_hotel_rates_are_learnt(real_tables, tmp_path):
