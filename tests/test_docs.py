@@ -24,7 +24,13 @@ def examples(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("python-api", "filters", "serving", "report"))],
+    [
+        "README.md",
+        *(
+            f"docs/{name}.md"
+            for name in ("python-api", "own-model", "filters", "serving", "report")
+        ),
+    ],
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -38,6 +44,8 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 def test_the_settings_and_suite_examples_are_valid(tmp_path):
     (path := tmp_path / "run.yaml").write_text(examples("docs/settings.md", "yaml")[0])
     assert load_settings(path).n_features == (3, 12)
+    path.write_text(examples("docs/own-model.md", "yaml")[0])
+    assert load_settings(path).monotone == {"interest_rate": 1, "income": -1}
     (suite := tmp_path / "suite.json").write_text(examples("docs/checks.md", "json")[0])
     data = saved(customers(100).assign(tenure=[3, 4] * 50), tmp_path)
     assert main(["validate", data, "--target", "churn", "--suite", str(suite)]) == 0

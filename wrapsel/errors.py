@@ -16,6 +16,10 @@ class SettingsError(WrapselError, ValueError):
     exit_code = 2
 
 
+class ColumnError(SettingsError):
+    """A model fails whenever it has some column, or whenever it lacks one."""
+
+
 class DataError(WrapselError, ValueError):
     """The data is refused."""
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from wrapsel.data.split import SplitRule
+from wrapsel.models.origin import Origin
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.selection import Curve, Point
 from wrapsel.run.study import Study
@@ -26,6 +27,9 @@ def study_of(rows=2000, columns=20, classes=2, total_rows=None, forced=(), **set
         features=Features(np.arange(columns), forced, None),
         settings=SearchSettings(**settings),
         total_rows=total_rows or rows,
+        origin=Origin(columns, [f"c{at}" for at in range(columns)]),
+        labels=tuple(range(classes)),
+        sample=np.arange(rows),
     )
 
 

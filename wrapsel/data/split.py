@@ -36,6 +36,11 @@ class SplitRule:
             time=None if self.time is None else self.time[rows],
         )
 
+    @property
+    def binds(self) -> bool:
+        """Whether a split at random would break it."""
+        return self.time is not None or len(np.unique(self.units)) < len(self.units)
+
     def holdout(self, share: float) -> Fold:
         """A unit's own fingerprint decides its side, so it stays there as the table grows."""
         fold = self._by_fingerprint(share) if self.time is None else self._period(1 - share, 1.0)

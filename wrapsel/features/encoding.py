@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from wrapsel.data.matrix import as_numbers, is_categorical
 from wrapsel.features.levels import training_levels
+from wrapsel.models.intake import Intake
 from wrapsel.records.objective import FloatArray, IntArray
 
 # Rarer levels are treated as unseen ones, which bounds the width and the memory.
@@ -48,9 +49,16 @@ def numeric_steps() -> list[tuple[str, object]]:
     return [("impute", fill), ("scale", StandardScaler())]
 
 
-def level_codes(levels: IntArray, n_levels: int, outcome: FloatArray, one_hot: bool) -> LevelCodes:
-    """Number the levels: by frequency for dummies, by their mean outcome for trees."""
+def level_codes(
+    name: str, levels: IntArray, n_levels: int, outcome: FloatArray, intake: Intake
+) -> LevelCodes:
+    """Number the levels: by frequency for dummies, by their mean outcome for plain trees."""
+    if name in intake.ranked:
+        return LevelCodes(np.r_[0.5, np.arange(n_levels - 1)], 0.5, n_levels - 1)
+    one_hot = intake.form == "dummies"
     counts = np.bincount(levels, minlength=n_levels)
+    if intake.form == "codes":
+        return _native_codes(counts, intake.most_levels)
     fewest = 1 if np.count_nonzero(counts) <= _FEW_LEVELS else 2 if one_hot else _ROWS_PER_CODE
     known = np.argsort(-counts, kind="stable")[: _MOST_DUMMIES if one_hot else _MOST_CODES]
     known = known[: max(1, np.count_nonzero(counts[known] >= fewest))]
@@ -71,25 +79,39 @@ def outcome_matrix(y: FloatArray | IntArray, classification: bool) -> FloatArray
 
 
 def encode(
-    values: FloatArray, n_levels: IntArray, outcome: FloatArray, one_hot: bool
-) -> tuple[FloatArray, list[IntArray]]:
+    values: FloatArray,
+    n_levels: IntArray,
+    names: Sequence[str],
+    outcome: FloatArray,
+    intake: Intake,
+) -> tuple[FloatArray, IntArray]:
     """Encode every row by what the first rows show, those that have an `outcome`.
 
-    `n_levels` is 0 for a numeric column. Also gives each column's places in the matrix.
+    `n_levels` is 0 for a numeric column. Also gives the column behind each input, ascending.
     """
     numeric, train = np.flatnonzero(n_levels == 0), slice(len(outcome))
-    parts, owners = [], [numeric]
-    if len(numeric):
-        numbers = values[:, numeric]
-        parts.append(Pipeline(numeric_steps()).fit(numbers[train]).transform(numbers))
-        owners.append(numeric[np.isnan(numbers[train]).any(axis=0)])
-    for column in np.flatnonzero(n_levels):
+    parts, owners = [values[:, numeric]], [numeric]
+    if len(numeric) and intake.scales:
+        owners.append(numeric[np.isnan(parts[0][train]).any(axis=0)])
+        parts = [Pipeline(numeric_steps()).fit(parts[0][train]).transform(parts[0])]
+    for column in np.flatnonzero(n_levels).tolist():
         levels = values[:, column].astype(np.intp)
-        learnt = level_codes(levels[train], n_levels[column], outcome, one_hot)
+        learnt = level_codes(names[column], levels[train], n_levels[column], outcome, intake)
         coded = learnt.codes[levels][:, None]
-        parts.append(coded == np.arange(learnt.known) if one_hot else coded)
+        parts.append(coded == np.arange(learnt.known) if intake.form == "dummies" else coded)
         owners.append(np.full(parts[-1].shape[1], column))
-    return np.hstack(parts, dtype=np.float64), _places(owners, values.shape[1])
+    owner = np.concatenate(owners)
+    order = np.argsort(owner, kind="stable")
+    return np.hstack(parts, dtype=np.float64).take(order, axis=1), owner[order]
+
+
+def _native_codes(counts: IntArray, most: int | None) -> LevelCodes:
+    """In sorted order, as pandas has them. An empty cell and an unseen level are missing."""
+    commonest = 1 + np.argsort(-counts[1:], kind="stable")[:most]
+    known = np.sort(commonest[counts[commonest] > 0])
+    codes = np.full(len(counts), np.nan)
+    codes[known] = np.arange(len(known))
+    return LevelCodes(codes, np.nan, len(known))
 
 
 def _level_effects(levels: IntArray, counts: IntArray, outcome: FloatArray) -> FloatArray:
@@ -99,10 +121,3 @@ def _level_effects(levels: IntArray, counts: IntArray, outcome: FloatArray) -> F
         return means[:, -1]
     direction = np.linalg.eigh(means.T @ sums)[1][:, -1]
     return np.asarray(means @ direction * np.sign(direction[np.abs(direction).argmax()]))
-
-
-def _places(owners: Sequence[IntArray], n_columns: int) -> list[IntArray]:
-    owner = np.concatenate(owners)
-    order = np.argsort(owner, kind="stable")
-    ends = np.cumsum(np.bincount(owner, minlength=n_columns)).tolist()
-    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]

@@ -25,7 +25,7 @@ def with_missing_level(column: pd.Series) -> pd.Series:
 
 
 def training_levels(column: pd.Series) -> pd.Series:
-    """The levels to learn: those present, sorted, with none missing.
+    """The levels to learn: `MISSING`, and then those present, sorted.
 
     pandas reads `NA`, `None` and an empty cell alike. They share one level, so that its frames
     predict the same, unless two of them are common and so may mean different things.
@@ -35,7 +35,7 @@ def training_levels(column: pd.Series) -> pd.Series:
     alike = counts[counts.index.isin(PANDAS_MISSING)]
     if (alike >= max(_COMMON_ROWS, _COMMON_SHARE * len(column))).sum() < 2:
         column = column.mask(column.isin(alike.index), MISSING)
-    column = column.cat.remove_unused_categories()
+    column = with_missing_level(column.cat.remove_unused_categories())
     return column.cat.reorder_categories(sorted(column.cat.categories))
 
 

@@ -28,7 +28,7 @@ class Lookup:
     unseen: float
     typed: bool
     """A value such as 1 could be either of two levels, `1` and `01`. The texts are then the
-    values' `repr`, which tells a number from a string, and such a value's code is NaN."""
+    values' `repr`, which tells a number from a string, and such a value's code is infinite."""
 
 
 def lookup_for(levels: Sequence[str], learnt: LevelCodes, spellings: Mapping[str, str]) -> Lookup:
@@ -40,10 +40,10 @@ def lookup_for(levels: Sequence[str], learnt: LevelCodes, spellings: Mapping[str
     readings = [(value, code) for values, code in read for value in values]
     meanings = defaultdict(set)
     for value, code in readings:
-        meanings[repr(value)].add(code)
+        meanings[repr(value)].add(repr(code))  # as text, NaN equals itself
     typed = any(len(found) > 1 for found in meanings.values())
     known = [
-        (value, np.nan if len(meanings[repr(value)]) > 1 else code) for value, code in readings
+        (value, np.inf if len(meanings[repr(value)]) > 1 else code) for value, code in readings
     ]
     texts = {
         text: code
@@ -57,15 +57,10 @@ def lookup_steps(lookups: Mapping[str, Lookup], typed: bool) -> Steps:
     """Each text gets a number, which is its place in one table of all the columns' codes."""
     texts = [list(lookup.codes) for lookup in lookups.values()]
     tables = [[lookup.unseen, *lookup.codes.values()] for lookup in lookups.values()]
-    starts = np.cumsum([1, *map(len, tables[:-1])])
     numbering = OrdinalEncoder(
         categories=texts, dtype=np.int64, handle_unknown="use_encoded_value", unknown_value=-1
     )
-    steps = [
-        ("number", numbering),
-        ("place", _call(partial(np.add, starts))),
-        ("look_up", _call(partial(np.take, np.concatenate(tables)))),
-    ]
+    steps = [("number", numbering), *_taking_steps(tables, "look_up", first=-1)]
     if not typed:
         return [("read", _call(np.asarray, dtype="str")), *steps]
     named = (
@@ -76,7 +71,20 @@ def lookup_steps(lookups: Mapping[str, Lookup], typed: bool) -> Steps:
         ("read", _call(np.asarray, dtype="O")),
         ("spell", _call(partial(np.strings.mod, "%r"))),
         *steps,
-        ("refuse_ambiguous", _call(check_array, input_name=named)),
+        ("refuse_ambiguous", _call(check_array, input_name=named, ensure_all_finite="allow-nan")),
+    ]
+
+
+def spelling_steps(values: Sequence[Sequence[Any]]) -> Steps:
+    """Steps that turn each column's codes into its values, which may be text."""
+    tables = [np.array(column, dtype=object) for column in values]
+    return [("as_places", _call(np.asarray, dtype="int64")), *_taking_steps(tables, "spell_out")]
+
+
+def clipping_steps(low: np.ndarray, high: np.ndarray) -> Steps:
+    return [
+        ("read", _call(check_array, dtype="float64", ensure_all_finite=False)),
+        ("clip", _call(np.clip, a_min=low, a_max=high)),
     ]
 
 
@@ -94,5 +102,14 @@ def blanking_steps(spellings: Sequence[str]) -> Steps:
     return [("as_objects", as_objects), *imputers, ("as_numbers", as_numbers)]
 
 
-def _call(function: Callable[..., Any], **options: str) -> FunctionTransformer:
+def _taking_steps(tables: Sequence[Any], name: str, first: int = 0) -> Steps:
+    """Each column's numbers, from `first`, are places in its own table."""
+    starts = np.cumsum([-first, *map(len, tables[:-1])])
+    return [
+        (f"{name}_place", _call(partial(np.add, starts))),
+        (name, _call(partial(np.take, np.concatenate(tables)))),
+    ]
+
+
+def _call(function: Callable[..., Any], **options: Any) -> FunctionTransformer:
     return FunctionTransformer(function, kw_args=options, feature_names_out="one-to-one")

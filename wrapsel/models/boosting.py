@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 
-import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from wrapsel.models.family import SMALL_TABLE, Family, Params, Shape
-from wrapsel.models.sklearn_private import split_gains
 from wrapsel.models.trees import FOREST
 
 # It grows a tree for each class, so with more of them it races only where no forest can.
 _MOST_CLASSES = 10
+
+
+def _arguments(params: Params, shape: Shape) -> Params:
+    defaults = {"early_stopping": False, "min_samples_leaf": min(20, max(2, shape.rows // 15))}
+    return defaults | ({"loss": "poisson"} if shape.positive else {}) | params
 
 
 def _grid(shape: Shape) -> list[Params]:
@@ -31,18 +34,13 @@ def _strengthened(params: Params, fixed: Collection[str]) -> Params:
 BOOSTING = Family(
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
-    # Early stopping would split at random, across groups and time.
-    arguments=lambda params, shape: (
-        {"early_stopping": False, "min_samples_leaf": min(20, max(2, shape.rows // 15))} | params
-    ),
+    arguments=_arguments,
     grid=_grid,
     strengthened=_strengthened,
     cost=lambda shape: (shape.rows + 5_000) * shape.outputs / 2e6,
     suits=lambda shape: (
         (shape.rows >= SMALL_TABLE and shape.classes <= _MOST_CLASSES) or not FOREST.suits(shape)
     ),
-    # Scorers square what a getter gives before they add up a feature's columns.
-    importance=lambda fitted: np.sqrt(split_gains(fitted)),
     one_hot=False,
     predicts_likeliest=True,
 )

@@ -25,6 +25,12 @@ class Shape:
     features: int = 1
     classes: int = 0
     weighted: bool = False
+    positive: bool = False
+    """The metric takes only predictions above zero."""
+    threads: int | None = 1
+    """None leaves it to the library."""
+    fixed: frozenset[str] = frozenset()
+    """The parameters that the user set."""
 
     @property
     def outputs(self) -> int:
@@ -49,8 +55,6 @@ class Family:
     """Whether the default run races it on such a table."""
     searches: Callable[[Shape], Sequence[tuple[str, str | None]]] = lambda shape: [("rfecv", None)]
     """The default run's methods for it, each with the family that guides it (None: itself)."""
-    importance: Any = "auto"
-    """As `importance_getter` in the selectors."""
     one_hot: bool = True
     """Otherwise a categorical column is one ordered code, which suits trees."""
     predicts_likeliest: bool = False

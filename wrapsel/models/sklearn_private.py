@@ -7,18 +7,28 @@ import numpy as np
 from wrapsel.records.objective import FloatArray
 
 STORED_TYPES = (
+    "sklearn._loss.loss.HalfTweedieLoss",
+    "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.calibration._TemperatureScaling",
+    "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.feature_selection._univariate_selection.f_regression",
+    "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
     "sklearn.metrics._dist_metrics.ChebyshevDistance64",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
     "sklearn.metrics._dist_metrics.ManhattanDistance64",
     "sklearn.metrics._dist_metrics.MinkowskiDistance64",
+    "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedKFold",
+    "sklearn.multiclass._ConstantPredictor",
     "sklearn.neighbors._ball_tree.BallTree",
     "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
 )
@@ -34,4 +44,8 @@ def split_gains(booster: Any) -> FloatArray:
     """Histogram boosting's gain for each column, which scikit-learn keeps but does not sum."""
     nodes = np.concatenate([tree.nodes for step in booster._predictors for tree in step])
     splits = nodes[nodes["is_leaf"] == 0]
-    return np.bincount(splits["feature_idx"], splits["gain"], booster.n_features_in_).astype(float)
+    gains = np.bincount(splits["feature_idx"], splits["gain"], booster.n_features_in_).astype(float)
+    if booster.is_categorical_ is None:
+        return gains
+    # Inside, the categorical columns stand first.
+    return gains[np.argsort(np.argsort(~booster.is_categorical_, kind="stable"))]

@@ -1,5 +1,7 @@
 """The few settings of a model that are tried inside the folds, and the one that is published."""
 
+from dataclasses import replace
+
 from sklearn.model_selection import ParameterGrid
 
 from wrapsel.models.families import family_of
@@ -13,7 +15,10 @@ def variants(model: ModelSummary, shape: Shape, settings: SearchSettings) -> lis
     if settings.grid:
         merged = [model.params | trial for trial in ParameterGrid(settings.grid)]
     else:
-        merged = [trial | model.params for trial in family_of(model).grid(shape)]
+        grid = family_of(model, settings.objects).grid(
+            replace(shape, fixed=frozenset(model.params))
+        )
+        merged = [trial | model.params for trial in grid]
     distinct = [params for at, params in enumerate(merged) if params not in merged[:at]]
     return [ModelSummary(name=model.name, params=params) for params in distinct]
 
@@ -22,4 +27,6 @@ def as_published(model: ModelSummary, settings: SearchSettings) -> ModelSummary:
     """With more trees than a search can afford, to the same effect."""
     named = settings.model or settings.estimator
     fixed = {*settings.grid, *(named.params if named else ())}
-    return ModelSummary(name=model.name, params=family_of(model).strengthened(model.params, fixed))
+    return ModelSummary(
+        name=model.name, params=family_of(model, settings.objects).strengthened(model.params, fixed)
+    )

@@ -18,7 +18,12 @@ from wrapsel.registry.trust import load_skops
 from wrapsel.settings import DEFAULT_STORE
 from wrapsel.settings.secrets import revealed, secrets_of
 
-_MODULES = {"scikit-learn": "sklearn", "lightgbm": "lightgbm", "xgboost": "xgboost"}
+_MODULES = {
+    "scikit-learn": "sklearn",
+    "lightgbm": "lightgbm",
+    "xgboost": "xgboost",
+    "catboost": "catboost",
+}
 
 
 class UnusableError(StoreError):

@@ -10,18 +10,28 @@ from skops.io.exceptions import UntrustedTypesFoundException
 from wrapsel.errors import SettingsError, StoreError
 from wrapsel.models.sklearn_private import STORED_TYPES
 
+_KERNELS = (
+    *("ConstantKernel", "DotProduct", "ExpSineSquared", "Exponentiation", "Matern", "Product"),
+    *("RationalQuadratic", "RBF", "Sum", "WhiteKernel"),
+)
 # skops itself trusts scikit-learn's public estimators, arrays and plain containers.
 ALLOWED_TYPES = (
+    "builtins.object",
     "collections.OrderedDict",
     "functools.partial",
     "numpy.add",
     "numpy.asarray",
+    "numpy.clip",
     "numpy.dtype",
     "numpy.int64",
     "numpy.strings.mod",
     "numpy.take",
+    "pandas.DataFrame",
     "sklearn.utils.validation.check_array",
+    *(f"sklearn.gaussian_process.kernels.{name}" for name in _KERNELS),
     *STORED_TYPES,
+    "catboost.core.CatBoostClassifier",
+    "catboost.core.CatBoostRegressor",
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
@@ -65,4 +75,10 @@ def check_storable(estimator: Any, trusted_types: Iterable[str] = ()) -> None:
 
     Types that only fitting brings in are seen only if the estimator is fitted.
     """
-    load_skops(dump_skops(estimator), trusted_types)
+    try:
+        load_skops(dump_skops(estimator), trusted_types)
+    except (AttributeError, ImportError) as error:
+        raise SettingsError(
+            f"The model could not be loaded again: {error}. Define its functions and classes at "
+            "the top level of a module, and use no lambda."
+        ) from None

@@ -13,13 +13,22 @@ from wrapsel.models.families import classify
 def predictions(pipeline: Pipeline, frame: pd.DataFrame) -> pd.DataFrame:
     """`prediction` in the user's labels, and `proba_<class>` for a classifier."""
     _refuse_overflow(pipeline, frame)
-    rows = pipeline_input(frame)
+    try:
+        return _predictions(pipeline, pipeline_input(frame))
+    except ValueError as error:  # a user's own pipeline may refuse an empty cell or a new level
+        cause = str(error).strip().splitlines()[0].rstrip(".")
+        raise DataError(
+            f"The model refuses these rows: {cause}. Correct them, or retrain."
+        ) from error
+
+
+def _predictions(pipeline: Pipeline, rows: pd.DataFrame) -> pd.DataFrame:
     if not is_classifier(pipeline):
-        return pd.DataFrame({"prediction": pipeline.predict(rows)}, index=frame.index)
+        return pd.DataFrame({"prediction": pipeline.predict(rows)}, index=rows.index)
     labels, proba = classify(pipeline, rows)
     names = [f"proba_{label}" for label in pipeline.classes_.tolist()]
     columns = {"prediction": labels, **dict(zip(names, proba.T, strict=True))}
-    return pd.DataFrame(columns, index=frame.index)
+    return pd.DataFrame(columns, index=rows.index)
 
 
 def _refuse_overflow(pipeline: Pipeline, frame: pd.DataFrame) -> None:

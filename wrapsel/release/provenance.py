@@ -7,11 +7,23 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
+from pkgutil import resolve_name
 
 from wrapsel.records.manifest import Manifest
 from wrapsel.settings import Settings, Trait
+from wrapsel.settings.identity import identify
 
-_LIBRARIES = ("wrapsel", "scikit-learn", "numpy", "scipy", "pandas", "skops", "lightgbm", "xgboost")
+_LIBRARIES = (
+    "wrapsel",
+    "scikit-learn",
+    "numpy",
+    "scipy",
+    "pandas",
+    "skops",
+    "lightgbm",
+    "xgboost",
+    "catboost",
+)
 
 
 def run_key(data_digest: str, settings: Settings) -> str:
@@ -20,6 +32,7 @@ def run_key(data_digest: str, settings: Settings) -> str:
         "settings": settings.model_dump(mode="json", exclude={*Settings.having(Trait.INCIDENTAL)}),
         "suite": _suite_digest(settings),
         "code": _code_digest(),
+        "own": _own_digest(settings),
         "libraries": libraries(),
     }
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
@@ -37,8 +50,9 @@ def same_question(earlier: Manifest, settings: Settings) -> bool:
 def libraries() -> dict[str, str]:
     versions = {"python": ".".join(platform.python_version_tuple()[:2])}
     for name in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
+        for package in (f"{name}-cpu", name):  # XGBoost also comes without its GPU code
+            with suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(package)
     return versions
 
 
@@ -49,6 +63,16 @@ def _code_digest() -> str:
     files = [path for path in root.rglob("*.py") if path.parent.name not in ("flows", "tasks")]
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _own_digest(settings: Settings) -> str:
+    """A pipeline or a scorer can change while its import path stays the same."""
+    models = (model.name for model in (settings.estimator, settings.model) if model)
+    found = []
+    for path in filter(None, (settings.metric, *models)):
+        with suppress(ImportError, AttributeError, ValueError):  # the run itself says why
+            found += [resolve_name(path)] if "." in path or ":" in path else []
+    return identify(found)
 
 
 def _suite_digest(settings: Settings) -> str | None:

@@ -28,7 +28,9 @@ from wrapsel.release.rival import DETAILS_FILE
 from wrapsel.release.training import Training
 from wrapsel.report.page import render_report
 from wrapsel.run.selection import Selection
+from wrapsel.run.setup import set_up
 from wrapsel.run.significance import Tested, mean_estimate
+from wrapsel.run.study import FINAL
 from wrapsel.settings import Settings
 from wrapsel.settings.catalogue import FAMILIES
 
@@ -49,7 +51,10 @@ class Fitted:
 def check_publishable(training: Training, model: ModelSummary) -> None:
     """Fail before the search if the user's own estimator could not be stored and loaded."""
     if model.name not in FAMILIES:
-        division, columns = training.division, training.study.columns[:_TRIAL_COLUMNS]
+        division, study = training.division, training.study
+        # A pipeline that picks its own columns may need any of them.
+        is_raw = set_up(study, model, study.shape(study.rows(FINAL))).intake.form == "frame"
+        columns = study.columns if is_raw else study.columns[:_TRIAL_COLUMNS]
         rows = division.train[division.rule.take(division.train).sample(_TRIAL_ROWS, seed=0)]
         check_storable(training.fit(columns, model, rows), training.settings.trusted_types)
 
@@ -65,6 +70,7 @@ def find_same_run(registry: Registry, table: Table, settings: Settings) -> Publi
 
 def fit_final(training: Training, selection: Selection) -> Fitted:
     announce(f"Fitting {selection.model.name} on the {len(selection.features):,} chosen columns")
+    training.check(selection.choice)
     return _fitted(training, selection.features, selection.model, portable=True)
 
 
@@ -98,7 +104,8 @@ def publish(
             DETAILS_FILE: details.model_dump_json().encode(),
         },
         probe=_synthetic_rows(
-            clipped(training.table.frame[features].iloc[rows], training.inspection.wild)
+            clipped(training.table.frame[features].iloc[rows], training.inspection.wild),
+            takes_blanks=final.model.name in FAMILIES,
         ),
         gate=Gate(Candidate(training, selection, final.holdout), registry),
         render=lambda manifest: {"report.html": render_report(manifest, details).encode()},
@@ -161,17 +168,19 @@ def split_name(training: Training) -> str:
     return f"by {' and '.join(roles)}" if roles else default
 
 
-def _synthetic_rows(frame: pd.DataFrame) -> pd.DataFrame:
+def _synthetic_rows(frame: pd.DataFrame, takes_blanks: bool) -> pd.DataFrame:
     """Rows that look like the table's without being any of them, some with missing values."""
     random = np.random.default_rng(0)
     columns = {}
     for name, column in frame.items():
-        blank = random.random(_PROBE_ROWS) < 0.05
+        blank = (random.random(_PROBE_ROWS) < 0.05) & (takes_blanks or column.hasnans)
         if isinstance(column.dtype, pd.CategoricalDtype):
             common = column.value_counts().index[:10].to_numpy(dtype=object)
             cells = np.where(blank, MISSING, random.choice(common, _PROBE_ROWS))
             columns[name] = pd.Series(cells, dtype=object)
         else:
             cells = column.mean() + column.std() * random.standard_normal(_PROBE_ROWS)
+            # A user's own pipeline may take the logarithm of a column that is never negative.
+            cells = np.abs(cells) if column.min() >= 0 else cells
             columns[name] = pd.Series(np.where(blank, np.nan, cells))
     return pd.DataFrame(columns)

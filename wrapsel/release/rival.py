@@ -7,6 +7,7 @@ from functools import cached_property
 from sklearn.pipeline import Pipeline
 
 from wrapsel.data.table import Table
+from wrapsel.features.pipeline import pipeline_input
 from wrapsel.records.details import Details
 from wrapsel.records.manifest import Manifest
 from wrapsel.registry.catalog import MissingError
@@ -17,6 +18,7 @@ from wrapsel.registry.trust import UntrustedError
 from wrapsel.release.known_rows import TRAINED_FILE, Seen
 from wrapsel.run.division import Division
 from wrapsel.settings import Settings
+from wrapsel.settings.catalogue import FAMILIES
 
 DETAILS_FILE = "details.json"
 # No retry mends these, so the run does without the file. Any other fault of the store fails it.
@@ -51,7 +53,10 @@ class Rival:
         manifest, settings = self.manifest, self.settings
         with suppress(*_LASTING):
             if self.has_same_task and not self.lost_columns:
-                return load(manifest.name, settings.store, manifest.version, settings.trusted_types)
+                found = load(
+                    manifest.name, settings.store, manifest.version, settings.trusted_types
+                )
+                return found if manifest.model.name in FAMILIES or self._predicts(found) else None
         return None
 
     @cached_property
@@ -65,6 +70,14 @@ class Rival:
         with suppress(*_LASTING):
             return decode(Details, self._read(DETAILS_FILE), DETAILS_FILE)
         return None
+
+    def _predicts(self, pipeline: Pipeline) -> bool:
+        """A user's own pipeline may refuse an empty cell or a level that is new since its day."""
+        try:
+            pipeline.predict(pipeline_input(self.table.frame[list(self.manifest.features)]))
+        except (ValueError, TypeError):
+            return False
+        return True
 
     def _read(self, filename: str) -> bytes:
         registry = Registry(self.settings.store, self.manifest.name)

@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
-import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from sklearn.pipeline import Pipeline
@@ -14,18 +13,26 @@ from sklearn.pipeline import Pipeline
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
 from wrapsel.data.wild import clipped
-from wrapsel.errors import RefusedError, ResourceError, SettingsError, out_of_memory
-from wrapsel.features.pipeline import fit_pipeline, pipeline_input
-from wrapsel.models.families import build, family_of
+from wrapsel.errors import RefusedError, ResourceError, SettingsError, WrapselError, out_of_memory
+from wrapsel.features.pipeline import pipeline_input
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import IntArray
-from wrapsel.records.schema import Column, Label
+from wrapsel.records.schema import Label
+from wrapsel.records.selection import Choice
 from wrapsel.release.inspection import Inspection
 from wrapsel.run.division import Division, weights_of
-from wrapsel.run.labels import class_order, tame_target, target_numbers
+from wrapsel.run.final_fit import FinalFit
+from wrapsel.run.labels import target_numbers
 from wrapsel.run.prepare import build_study
 from wrapsel.run.significance import Tested, featureless
-from wrapsel.run.stoppable import in_thread, needs_process, patience, result_of, start_processes
+from wrapsel.run.stoppable import (
+    Value,
+    in_thread,
+    needs_process,
+    patience,
+    result_of,
+    start_processes,
+)
 from wrapsel.run.study import Study
 from wrapsel.settings import Settings
 from wrapsel.settings.catalogue import FAMILIES
@@ -42,10 +49,10 @@ class Training:
     division: Division
     study: Study
 
-    @cached_property
+    @property
     def labels(self) -> list[Label]:
         """The user's labels in the order of the class numbers."""
-        return class_order(self.table, self.division.train, self.settings.positive)
+        return list(self.study.labels)
 
     @property
     def roles(self) -> Roles:
@@ -55,25 +62,16 @@ class Training:
         self, columns: Sequence[str], model: ModelSummary, rows: IntArray, portable: bool = False
     ) -> Pipeline:
         """A `portable` pipeline also reads the file's own spellings, which makes it slower."""
-        table, study, settings = self.table, self.study, self.settings
-        shape = study.shape(np.arange(len(study.y)), study.seed("model"), len(columns))
-        estimator = build(model, replace(shape, rows=len(rows)))
-        stated = {name: table.schema.columns[name] for name in columns}
-        if not portable:
-            stated = {name: Column(kind=column.kind) for name, column in stated.items()}
-        target = table.target.iloc[rows]
-        if not self.labels:
-            target = pd.Series(tame_target(table, rows, [], settings))
-        frame, weights = table.frame[list(columns)].iloc[rows], weights_of(table, self.roles, rows)
-        work = partial(
-            fit_pipeline, frame, target, estimator, family_of(model).one_hot, stated, weights
-        )
         # Of other estimators it is not known that threads leave their result the same.
-        threads = (settings.workers or -1) if model.name in FAMILIES else 1
-        seconds = patience(settings)
+        threads = (self.settings.workers or -1) if model.name in FAMILIES else 1
+        work = self._final_fit.job(columns, model, rows, portable, self.settings.workers)
         # A fit on more cells than the search had may take that much longer.
-        size = max(1, len(rows) / len(study.y)) * max(1, len(columns) / _SEARCHED_COLUMNS)
-        return self._awaited(partial(_fitted, work, model, threads), seconds and seconds * size)
+        size = max(1, len(rows) / len(self.study.y)) * max(1, len(columns) / _SEARCHED_COLUMNS)
+        return self._awaited(partial(_fitted, work, model, threads), size)
+
+    def check(self, choice: Choice) -> None:
+        """Raise unless the pipeline to publish is the model that the search scored."""
+        self._awaited(partial(_fitted, self._final_fit.check(choice), choice.model, 1), size=1)
 
     def inputs(self, columns: Sequence[str], rows: IntArray) -> pd.DataFrame:
         """Rows to score a pipeline on. A wild cell must not decide a score."""
@@ -95,11 +93,16 @@ class Training:
             featureless(study.y, study.weights, study.metric.n_classes, len(rows)),
         )
 
+    @property
+    def _final_fit(self) -> FinalFit:
+        return FinalFit(self.table, self.study, self.roles, self.division.rule)
+
     @cached_property
     def _process(self) -> Executor:
         return start_processes(1, __name__)
 
-    def _awaited(self, fit: Callable[[], Pipeline], seconds: float | None) -> Pipeline:
+    def _awaited(self, fit: Callable[[], Value], size: float) -> Value:
+        seconds = size * (patience(self.settings) or 0) or None
         if not needs_process(self.settings):
             return result_of(in_thread(fit), seconds, "A fit")
         try:
@@ -114,7 +117,7 @@ class Training:
             raise
 
 
-def _fitted(fit: Callable[[], Pipeline], model: ModelSummary, threads: int) -> Pipeline:
+def _fitted(fit: Callable[[], Value], model: ModelSummary, threads: int) -> Value:
     # Warnings are recorded too, since scikit-learn's threads can undo a filter.
     with (
         warnings.catch_warnings(record=True, action="ignore"),
@@ -122,6 +125,8 @@ def _fitted(fit: Callable[[], Pipeline], model: ModelSummary, threads: int) -> P
     ):
         try:
             return fit()
+        except WrapselError:
+            raise
         except MemoryError:
             raise out_of_memory(f"Fitting the model {model.name!r}") from None
         except Exception as error:  # the user's own code can raise anything
@@ -138,7 +143,8 @@ def prepare(settings: Settings, inspection: Inspection) -> Training:
     if inspection.validation.problems or inspection.division is None:
         raise RefusedError([problem.message for problem in inspection.validation.problems])
     table, division = inspection.table, inspection.division
-    study = build_study(
-        table, division.train, inspection.excluded, Roles(**settings.roles), settings
-    )
+    live, asked = inspection.live, settings.model_dump(mode="json", include={"model", "estimator"})
+    is_proven = live is not None and asked.items() <= live.manifest.settings.items()
+    roles = Roles(**settings.roles)
+    study = build_study(table, division.train, inspection.excluded, roles, settings, is_proven)
     return Training(table, settings, inspection, division, study)

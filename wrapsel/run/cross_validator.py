@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 
 from wrapsel.features.encoding import encode, outcome_matrix
+from wrapsel.features.frames import as_frame
 from wrapsel.models.extra_trees import quickened
-from wrapsel.models.families import build, family_of
+from wrapsel.models.intake import Intake
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import Batch, FloatArray, Fold, IntArray, Subset
+from wrapsel.run.setup import set_up
 from wrapsel.run.study import Study
 from wrapsel.scoring.choose import choose_scorer
+from wrapsel.scoring.fitting import Fitter
+from wrapsel.scoring.learner import take_rows
 from wrapsel.scoring.metric import Predictions
 from wrapsel.scoring.problem import Problem, Scorer
+from wrapsel.search.features import Features
 
 
 class EncodedFold:
@@ -27,7 +32,7 @@ class EncodedFold:
         self._study, self._split = study, split
         self._rows = np.concatenate(split)
         self._shape = study.shape(split.train, seed)
-        self._matrices: dict[bool, tuple[FloatArray, list[IntArray]]] = {}
+        self._matrices: dict[Intake, tuple[Any, IntArray]] = {}
 
     def score(self, model: ModelSummary, features: Sequence[int] | None = None) -> float:
         """By the study's feature numbers; by default on all of this fold's."""
@@ -37,35 +42,20 @@ class EncodedFold:
 
     def predict(self, model: ModelSummary) -> Predictions:
         """The test rows' predictions, from all of the features."""
-        study, train, matrix = self._study, self._split.train, self._encoded(model)[0]
-        options = {} if study.weights is None else {"sample_weight": study.weights[train]}
-        fitted = self._estimator(model, len(self.features), probabilities=True)
-        fitted.fit(matrix[: len(train)], study.y[train], **options)
-        return study.metric.predict(fitted, matrix[len(train) :])
+        fitter = Fitter(self._problem(model, len(self.features), probabilities=True))
+        everything, (train, test) = tuple(range(len(self.features))), fitter.problem.folds[0]
+        table = fitter.table(everything)
+        fitted = fitter.fit(everything, table, train)
+        return self._study.metric.predict(fitted, take_rows(table, test))
 
     def scorer(self, model: ModelSummary, size: int) -> Scorer:
         """`size` matters only to a family whose arguments follow the number of features."""
-        family, study = family_of(model), self._study
-        key = repr(
-            (model.name, family.arguments(model.params, replace(self._shape, features=size)))
-        )
+        study, shape = self._study, replace(self._shape, features=size)
+        key = repr((model.name, study.family(model).arguments(model.params, shape)))
         if key not in self.scorers:
-            matrix, blocks = self._encoded(model)
             # Calibration triples the cost of a fit, so it is done only if the metric needs it.
             probabilities = study.metric.needs_probabilities or not isinstance(self._scoring, str)
-            problem = Problem(
-                self._estimator(model, size, probabilities),
-                matrix,
-                study.y[self._rows],
-                [Fold(*np.split(np.arange(len(self._rows)), [len(self._split.train)]))],
-                blocks,
-                self._scoring,
-                study.weights_of(self._rows),
-                importance_getter=family.importance,
-                variances=matrix[: len(self._split.train)].var(axis=0),
-                rule=study.rule.take(self._rows),
-            )
-            self.scorers[key] = choose_scorer(problem)
+            self.scorers[key] = choose_scorer(self._problem(model, size, probabilities))
         return self.scorers[key]
 
     @cached_property
@@ -74,25 +64,49 @@ class EncodedFold:
         metric, y = self._study.metric, self._study.y
         counts = (len(np.unique(y[rows])) for rows in self._split if len(rows))
         complete = metric.n_classes < 3 or all(count == metric.n_classes for count in counts)
-        return metric.name if complete else metric
+        return metric.name if complete and metric.is_stock else metric
 
-    def _estimator(self, model: ModelSummary, size: int, probabilities: bool) -> Any:
-        shape = replace(self._shape, features=size)
-        return quickened(build(model, shape, probabilities), shape.rows, shape.classes)
+    def _problem(self, model: ModelSummary, size: int, probabilities: bool) -> Problem:
+        study, shape = self._study, replace(self._shape, features=size)
+        setup, count = set_up(study, model, shape, probabilities), shape.rows
+        matrix, columns = self._encoded(setup.intake)
+        weights = study.weights_of(self._rows)
+        return Problem(
+            quickened(setup.estimator, count, shape.classes),
+            matrix,
+            study.y[self._rows],
+            [Fold(*np.split(np.arange(len(self._rows)), [count]))],
+            self._blocks(columns),
+            self._scoring,
+            None if weights is None else weights / weights[:count].mean(),
+            variances=matrix[:count].var(axis=0) if setup.intake.scales else None,
+            rule=study.rule.take(self._rows),
+            origin=setup.origin,
+            sources=setup.sources([study.columns[at] for at in columns.tolist()]),
+            required=tuple(at for at, one in enumerate(self.features) if one in study.forced),
+            by_gain=True,
+        )
 
-    def _encoded(self, model: ModelSummary) -> tuple[FloatArray, list[IntArray]]:
-        """The training rows and then the test rows, and each feature's columns among them."""
-        study, train, one_hot = self._study, self._split.train, family_of(model).one_hot
-        if one_hot not in self._matrices:
-            # In the table's order, as the published pipeline has them.
-            columns = np.sort(study.columns_of(self.features))
-            values = study.values[np.ix_(self._rows, columns)]
-            outcome = outcome_matrix(study.y[train], study.task == "classification")
-            matrix, places = encode(values, study.n_levels[columns], outcome, one_hot)
-            place = dict(zip(columns, places, strict=True))
-            members = ([place[at] for at in study.blocks[one]] for one in self.features)
-            self._matrices[one_hot] = matrix, [np.sort(np.concatenate(each)) for each in members]
-        return self._matrices[one_hot]
+    def _encoded(self, intake: Intake) -> tuple[Any, IntArray]:
+        """The training rows and then the test rows, and the study's column behind each input."""
+        if intake not in self._matrices:
+            study, columns = self._study, np.sort(self._study.columns_of(self.features))
+            names = [study.columns[at] for at in columns.tolist()]
+            if intake.form == "frame":
+                matrix = as_frame(study.origin.table[names], intake).iloc[self._rows]
+                owners = np.arange(len(columns))
+            else:
+                values = study.values[np.ix_(self._rows, columns)]
+                outcome = outcome_matrix(study.y[self._split.train], study.task == "classification")
+                matrix, owners = encode(values, study.n_levels[columns], names, outcome, intake)
+            self._matrices[intake] = matrix, columns[owners]
+        return self._matrices[intake]
+
+    def _blocks(self, columns: IntArray) -> list[IntArray]:
+        """Each feature's inputs."""
+        numbers = np.empty(len(self._study.features), dtype=np.intp)
+        numbers[list(self.features)] = np.arange(len(self.features))
+        return Features(numbers[self._study.features.owners[columns]], (), None).blocks()
 
 
 class CrossValidator:

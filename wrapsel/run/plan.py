@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 from wrapsel.errors import SettingsError
-from wrapsel.models.families import family_of, takes_weights
+from wrapsel.models.families import family_of
 from wrapsel.models.family import NARROW, Shape
+from wrapsel.models.parts import final_step
 from wrapsel.models.tuning import variants
 from wrapsel.records.manifest import ModelSummary
+from wrapsel.run.setup import can_be_constrained, set_up
 from wrapsel.run.study import FINAL, Study
+from wrapsel.scoring.learner import weight_keys
 from wrapsel.search.method import WIDE, Method
 from wrapsel.search.sizing import size_bounds
 from wrapsel.settings import ModelChoice
@@ -46,19 +49,17 @@ def entrants(study: Study) -> list[Entrant]:
     """The model that the user named, or the families that suit the table."""
     settings, shape = study.settings, study.shape(study.rows(FINAL))
     named = [_summary(choice) for choice in (settings.model, settings.estimator) if choice]
+    candidates = named[:1] or [ModelSummary(name=name) for name in AUTO]
+    if settings.monotone:
+        candidates = _constrainable(study, candidates)
     for model in named:
-        if not takes_weights(model, shape) and shape.weighted:
-            raise SettingsError(
-                f"The model {model.name!r} cannot learn from weights. "
-                "Name another, or drop --weight."
-            )
+        _check(study, variants(model, shape, settings)[0] if model is named[0] else model, shape)
     most = min(len(study.features), settings.screen or len(study.features))
     if named or not settings.is_auto:
-        model = named[0] if named else ModelSummary(name=AUTO[0])
-        return [Entrant(tuple(variants(model, shape, settings)), most)]
+        return [Entrant(tuple(variants(candidates[0], shape, settings)), most)]
     return [
         Entrant(tuple(variants(model, shape, settings)), min(most, family_of(model).widest(shape)))
-        for model in (ModelSummary(name=name) for name in AUTO)
+        for model in candidates
         if family_of(model).suits(replace(shape, rows=study.total_rows))
     ]
 
@@ -109,7 +110,7 @@ def race_sizes(study: Study, significant: int, widest: int) -> tuple[int, ...]:
 def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, ModelSummary]]:
     """The default run's methods for a model on `start` features, each with its estimator."""
     estimator, shape = guide(study) or model, study.shape(study.rows(FINAL), features=start)
-    helpers = family_of(estimator).searches(shape)
+    helpers = study.family(estimator).searches(shape)
     return [
         (method, _first_variant(helper, shape) if helper else estimator)
         for method, helper in helpers
@@ -132,6 +133,29 @@ def named_reach(study: Study, method: str, significant: int) -> tuple[int, tuple
     pool = study.settings.screen or max(pool, HEADROOM * (high if bounded else low))
     deepest = min(high, max(low, DEPTH)) if found.grows and not bounded else high
     return max(pool, low), (low, deepest)
+
+
+def _constrainable(study: Study, models: list[ModelSummary]) -> list[ModelSummary]:
+    if study.metric.n_classes > 2:
+        raise SettingsError(
+            "monotone needs amounts or two classes, to have a direction. Remove it."
+        )
+    if not (able := [model for model in models if can_be_constrained(study, model)]):
+        raise SettingsError(
+            f"The model {models[0].name!r} has no monotone constraints. Name one that has, such "
+            "as boosting or lightgbm, or remove the setting monotone."
+        )
+    set_up(study, able[0], study.shape(study.rows(FINAL)))  # for its refusals
+    return able
+
+
+def _check(study: Study, model: ModelSummary, shape: Shape) -> None:
+    setup = set_up(study, model, shape, probabilities=False)
+    setup.follower().check()
+    if shape.weighted and not weight_keys(final_step(setup.estimator)):
+        raise SettingsError(
+            f"The model {model.name!r} cannot learn from weights. Name another, or drop --weight."
+        )
 
 
 def _first_variant(name: str, shape: Shape) -> ModelSummary:

@@ -72,7 +72,7 @@ def tested_fold(study: Study, fold: Fold, predicted: Predictions | None = None) 
 
 def margin_for(study: Study, part: int) -> Margin:
     scores = [tested_fold(study, fold).score(study.metric) for fold in study.inner_folds(part)]
-    return Margin(float(np.mean(scores)), 0 if study.metric.name.startswith("neg_") else 1)
+    return Margin(float(np.mean(scores)), study.metric.perfect)
 
 
 def mean_estimate(metric: Metric, folds: Sequence[Tested]) -> Estimate | None:

@@ -8,10 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from wrapsel.data.split import SplitRule
-from wrapsel.models.family import SMALL_TABLE, Shape
+from wrapsel.models.families import family_of
+from wrapsel.models.family import SMALL_TABLE, Family, Shape
+from wrapsel.models.origin import Origin
+from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Subset
+from wrapsel.records.schema import Label
 from wrapsel.scoring.metric import Metric
 from wrapsel.search.features import Features
+from wrapsel.search.ties import ROUNDING
 from wrapsel.settings import SearchSettings, Task
 
 FINAL = -1
@@ -41,6 +46,12 @@ class Study:
     settings: SearchSettings
     total_rows: int
     """More than `len(y)` when the search runs on a sample."""
+    origin: Origin
+    """The columns that a model's parameters refer to. Its table is kept for a user's own model."""
+    labels: tuple[Label, ...]
+    """The user's labels in the order of the class numbers."""
+    sample: IntArray
+    """Each row's place in the table."""
 
     @property
     def task(self) -> Task:
@@ -93,7 +104,11 @@ class Study:
             features,
             self.metric.n_classes,
             self.weights is not None,
+            self.metric.floor is not None and bool(self.y.min() >= 0),
         )
+
+    def family(self, model: ModelSummary) -> Family:
+        return family_of(model, self.settings.objects)
 
     def weights_of(self, rows: IntArray) -> FloatArray | None:
         return None if self.weights is None else self.weights[rows]
@@ -109,7 +124,7 @@ class Study:
         ranked = dict.fromkeys([*self.forced, *order])
         if (left := self.settings.max_cost) is None or (costs := self.features.costs) is None:
             return tuple(ranked)
-        kept = []
+        kept, left = [], left * (1 + ROUNDING)
         for feature in ranked:
             if costs[feature] <= left:
                 kept.append(feature)

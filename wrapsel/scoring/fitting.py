@@ -1,51 +1,25 @@
 """One fit and one score of an estimator on some rows and columns."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context, get_config
-from sklearn.base import clone, is_classifier
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.validation import has_fit_parameter
 
+from wrapsel.data.split import SplitRule
+from wrapsel.models.following import Follower
+from wrapsel.models.origin import Origin
+from wrapsel.models.parts import final_step, library_of, parts
+from wrapsel.models.references import NothingToRead, take_columns
 from wrapsel.records.objective import FloatArray, IntArray, Subset
+from wrapsel.scoring.learner import learn, routing_for, rows_of_params, take_rows, weight_keys
 from wrapsel.scoring.problem import Problem
-
-
-def take_rows(table: Any, rows: IntArray) -> Any:
-    if table is None:
-        return None
-    if isinstance(table, list | tuple):
-        return [table[at] for at in rows]
-    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
-
-
-def take_columns(table: Any, columns: IntArray) -> Any:
-    return table.iloc[:, columns] if isinstance(table, pd.DataFrame) else table[:, columns]
-
-
-def final_step(estimator: Any) -> Any:
-    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
-def weight_keys(estimator: Any) -> list[str]:
-    """The fit parameters through which row weights reach every step that takes them."""
-    if isinstance(estimator, Pipeline):
-        return [f"{name}__{key}" for name, step in estimator.steps for key in weight_keys(step)]
-    if isinstance(estimator, TransformedTargetRegressor):
-        return weight_keys(estimator.regressor) if estimator.regressor else ["sample_weight"]
-    if hasattr(estimator, "fit") and has_fit_parameter(estimator, "sample_weight"):
-        return ["sample_weight"]
-    is_parameter_search = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
-    return weight_keys(estimator.estimator) if is_parameter_search else []
 
 
 def reads_frames(estimator: Any, X: Any) -> bool:
@@ -54,30 +28,22 @@ def reads_frames(estimator: Any, X: Any) -> bool:
         return False
     if not all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(X.dtypes)):
         return True
-    parts = [estimator, *estimator.get_params().values()]
-    return any(_reads_names(part) for part in parts if hasattr(part, "fit"))
+    return any(map(_reads_names, parts(estimator)))
 
 
 def _reads_names(part: Any) -> bool:
     return (
-        not type(part).__module__.startswith("sklearn.")
+        library_of(part) != "sklearn"
         or isinstance(part, ColumnTransformer | FunctionTransformer)
         or isinstance(getattr(part, "monotonic_cst", None), dict)
         or np.ndim(getattr(part, "categorical_features", None)) > 0  # type: ignore[arg-type]
     )
 
 
-def routing_for(params: Mapping[str, Any]) -> AbstractContextManager[None]:
-    """Weights need no routing requests, so routing stays on only for the user's own metadata."""
-    return config_context(
-        enable_metadata_routing=bool(params) and get_config()["enable_metadata_routing"]
+def _is_constant(table: Any) -> bool:
+    return not sparse.issparse(table) and bool(
+        (pd.DataFrame(table).nunique(dropna=False) < 2).all()
     )
-
-
-def _for_rows(value: Any, n_rows: int, rows: IntArray) -> Any:
-    """A fit parameter that has an entry for each row is cut as the table is."""
-    shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
-    return take_rows(value, rows) if shape[:1] == (n_rows,) else value
 
 
 class Fitter:
@@ -106,6 +72,28 @@ class Fitter:
             return pd.factorize(np.asarray(y))[0]
         return np.zeros(self.X.shape[0], dtype=np.intp)
 
+    @cached_property
+    def origin(self) -> Origin:
+        return self.problem.origin or Origin.of(self.problem.X, self.problem.y)
+
+    @cached_property
+    def follower(self) -> Follower:
+        return Follower(self.problem.estimator, self.problem.fit_params, self.origin)
+
+    @cached_property
+    def rule(self) -> SplitRule:
+        """The problem's own, or the one that its folds and groups show."""
+        if self.problem.rule:
+            return self.problem.rule
+        folds, groups, rows = self.problem.folds, self.problem.groups, np.arange(self.X.shape[0])
+        units = (rows if groups is None else pd.factorize(groups)[0]).astype(np.uint64)
+        is_timed = folds and all(fold.train.max() < fold.test.min() for fold in folds)
+        classes = self.classes if self.classes.any() else None
+        return SplitRule(units, classes, rows.astype(float) if is_timed else None)
+
+    def name_of(self, feature: int) -> str:
+        return self.origin.label(self._sources((feature,))[0])
+
     def layout(self, subset: Subset) -> tuple[IntArray, IntArray]:
         """A subset's columns in X's order, and for each the position of its feature."""
         blocks = [self.problem.blocks[feature] for feature in subset]
@@ -129,30 +117,43 @@ class Fitter:
         kept = [each[: max(2, int(np.ceil(share * len(each))))] for each in members]
         return rows[np.sort(np.concatenate(kept))]
 
-    def fit(self, table: Any, rows: IntArray | None = None, featureless: bool = False) -> Any:
-        """A fitted clone. A model that takes no weights is spared the rows of weight zero."""
+    def fit(self, subset: Subset, table: Any, rows: IntArray | None = None) -> Any:
+        """A fitted copy. A model that takes no weights is spared the rows of weight zero."""
         problem = self.problem
-        model = self._dummy() if featureless else clone(problem.estimator)
         rows = np.arange(table.shape[0]) if rows is None else rows
-        own = {} if featureless else problem.fit_params
-        if problem.weights is not None and not weight_keys(final_step(model)):
+        if problem.weights is not None and not weight_keys(final_step(problem.estimator)):
             rows = rows[problem.weights[rows] > 0]
-        params = {name: _for_rows(value, table.shape[0], rows) for name, value in own.items()}
-        with routing_for(own):
-            if problem.weights is not None:
-                routed = get_config()["enable_metadata_routing"]
-                keys = ["sample_weight"] if routed else weight_keys(model)
-                params |= dict.fromkeys(keys, problem.weights[rows])
-            model.fit(take_rows(table, rows), take_rows(problem.y, rows), **params)
-        return model
+        X, y, weights = (take_rows(part, rows) for part in (table, problem.y, problem.weights))
+        try:
+            if not subset:
+                raise NothingToRead
+            model, params = self.follower.on(self._sources(subset), X, y)
+            params = rows_of_params(params, table.shape[0], rows)
+            return learn(
+                model, problem.hand_over(X), y, weights, params, lambda: self.rule.take(rows)
+            )
+        except Exception as error:
+            # Some models refuse columns that do not vary, which are as good as none.
+            if not (isinstance(error, NothingToRead) or _is_constant(X)):
+                raise
+        dummy = DummyClassifier() if is_classifier(problem.estimator) else DummyRegressor()
+        return dummy.fit(X, y, weights)
 
     def score(self, model: Any, held_out: Any, rows: IntArray) -> float:
         """The score on `held_out`, which holds these rows of the table."""
         weights: FloatArray | None = self.problem.weights
         params = {} if weights is None else {"sample_weight": weights[rows]}
         with routing_for({}):
-            score = float(self._scorer(model, held_out, take_rows(self.problem.y, rows), **params))
+            score = float(
+                self._scorer(
+                    model,
+                    self.problem.hand_over(held_out),
+                    take_rows(self.problem.y, rows),
+                    **params,
+                )
+            )
         return score if np.isfinite(score) else np.nan
 
-    def _dummy(self) -> Any:
-        return DummyClassifier() if is_classifier(self.problem.estimator) else DummyRegressor()
+    def _sources(self, subset: Subset) -> IntArray:
+        columns, sources = self.layout(subset)[0], self.problem.sources
+        return columns if sources is None else sources[columns]

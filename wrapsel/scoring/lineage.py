@@ -1,5 +1,6 @@
 """Which source feature each column that reaches a pipeline's model comes from."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from wrapsel.records.objective import IntArray
-from wrapsel.scoring.fitting import take_rows
+from wrapsel.scoring.learner import take_rows
 
 NO_SOURCE = -1
 _MOST_PROBE_ROWS = 2000
@@ -29,7 +31,9 @@ def splice(table: Any, donor: Any, columns: NDArray[np.bool_]) -> Any:
     return np.where(columns, donor, table)
 
 
-def trace(model: Any, table: Any, owners: IntArray) -> IntArray | None:
+def trace(
+    model: Any, table: Any, owners: IntArray, hand_over: Callable[[Any], Any]
+) -> IntArray | None:
     """The feature behind each of the final model's inputs; None if a step blends features.
 
     Names cannot tell, since any function may reorder columns. So features are swapped between
@@ -38,6 +42,7 @@ def trace(model: Any, table: Any, owners: IntArray) -> IntArray | None:
     steps = _transformers(model)
     if all(map(keeps_columns, steps)):
         return owners
+    steps = [FunctionTransformer(hand_over), *steps]
     try:
         base, donor = _telling_rows(steps, table)
     except (TypeError, ValueError):  # the model is given more than numbers

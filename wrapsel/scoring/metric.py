@@ -1,16 +1,17 @@
 """Any scikit-learn scorer, applied to stored predictions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
 
-from wrapsel.errors import SettingsError, suggest
+from wrapsel.errors import SettingsError
 from wrapsel.models.families import classify
 from wrapsel.records.objective import FloatArray, IntArray
+from wrapsel.scoring.scorers import scorer_of, stock_names
 
 _PROBABILITY_LOSSES = ("neg_log_loss", "neg_brier_score", "d2_log_loss_score", "d2_brier_score")
 _FOR_NUMBERS = ("r2", "explained_variance", "d2_absolute", "neg_max", "neg_me", "neg_root")
@@ -32,6 +33,21 @@ class Metric:
 
     name: str
     n_classes: int
+    labels: tuple[Any, ...] = ()
+    """If given, the scorer sees these in place of the class numbers."""
+    floor: float | None = None
+    """Predictions are raised to it, for a metric that takes only positive ones, as a deviance."""
+    best: float | None = None
+    """What perfect predictions score, where the name does not say."""
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether scikit-learn's scorer of this name is all there is to it."""
+        return self.name in stock_names() and self.floor is None
+
+    @property
+    def perfect(self) -> float:
+        return float(not self.name.startswith("neg_")) if self.best is None else self.best
 
     @property
     def needs_probabilities(self) -> bool:
@@ -56,15 +72,28 @@ class Metric:
         return self.score(y, self.predict(model, X), sample_weight)
 
     def score(self, y: np.ndarray, predicted: Predictions, weights: FloatArray | None) -> float:
-        if self.n_classes and len(present := np.unique(y)) < self.n_classes:
+        if self.is_stock and self.n_classes and len(present := np.unique(y)) < self.n_classes:
             if self.name in _PROBABILITY_LOSSES:
                 return self._with_weightless_rows(y, predicted, weights)
             if self.name.startswith(("roc_auc", "average_precision")):
                 return self._among(present, y, predicted, weights)
-        replay = _ReplayedClassifier(predicted) if self.n_classes else _ReplayedRegressor(predicted)
+        try:
+            return self.replayed(y, predicted, weights)
+        except ValueError:  # the user's scorer may be undefined on a few rows
+            if self.name in stock_names():
+                raise
+            return np.nan
+
+    def replayed(self, y: np.ndarray, predicted: Predictions, weights: FloatArray | None) -> float:
+        replay: Any
+        if self.n_classes:
+            labels = np.array(self.labels or range(self.n_classes))
+            replay, y = _ReplayedClassifier(predicted, labels), labels[y]
+        else:
+            replay = _ReplayedRegressor(predicted.point.clip(self.floor, np.inf))
         options = {} if weights is None else {"sample_weight": weights}
         with config_context(enable_metadata_routing=False):
-            return float(get_scorer(self.name)(replay, None, y, **options))
+            return float(scorer_of(self.name)(replay, None, y, **options))
 
     def _with_weightless_rows(
         self, y: np.ndarray, predicted: Predictions, weights: FloatArray | None
@@ -83,47 +112,70 @@ class Metric:
         return Metric(self.name, len(present)).score(np.searchsorted(present, y), narrowed, weights)
 
 
-def choose_metric(name: str | None, n_classes: int, y: np.ndarray, weighted: bool) -> Metric:
+def choose_metric(
+    name: str | None, n_classes: int, y: np.ndarray, weighted: bool, labels: Sequence[Any] = ()
+) -> Metric:
     """The named or default metric, once it is known to work on this target."""
     default = "r2" if not n_classes else "roc_auc" if n_classes == 2 else "neg_log_loss"
-    metric = Metric(name or default, n_classes)
-    if metric.name not in get_scorer_names():
-        raise SettingsError(
-            f"There is no metric {name!r}.{suggest(metric.name, get_scorer_names())} "
-            f"Give a scikit-learn scorer name, such as {default}."
-        )
+    plain = Metric(name or default, n_classes)
+    scorer_of(plain.name)
+    is_stock = plain.name in stock_names()
+    forms = [plain, replace(plain, floor=float(np.finfo(float).eps))]
+    if n_classes:
+        forms = [plain] if is_stock else [replace(plain, labels=tuple(labels)), plain]
+    errors = []
+    for metric in forms:
+        try:
+            if is_stock and metric.name.startswith(_FOR_NUMBERS) == bool(n_classes):
+                raise ValueError("it is for another task")
+            best = _tried(metric, y, weighted)
+            return metric if is_stock else replace(metric, best=round(best, 9))
+        except Exception as error:  # the user's own scorer can raise anything
+            errors.append(error)
     target = f"{n_classes} classes" if n_classes else "a numeric target"
-    try:
-        if metric.name.startswith(_FOR_NUMBERS) == bool(n_classes):
-            raise ValueError("it is for another task")
-        rows = np.r_[np.unique(y, return_index=True)[1][:1000], 0]
-        truth = Predictions(y[rows], np.eye(n_classes)[y[rows]] if n_classes else None)
-        metric.score(y[rows], truth, np.ones(len(rows)) if weighted else None)
-    except (ValueError, TypeError) as error:
-        others = "neg_log_loss, roc_auc_ovr or f1_macro" if n_classes > 2 else default
-        raise SettingsError(
-            f"The metric {name!r} does not work with {target}{' and weights' * weighted} "
-            f"({str(error).rstrip('.')}). Use {others}."
-        ) from None
-    return metric
+    others = "neg_log_loss, roc_auc_ovr or f1_macro" if n_classes > 2 else default
+    remedy = f"Use {others}." if is_stock else "It is given only the predictions and the target."
+    raise SettingsError(
+        f"The metric {name!r} does not work with {target}{' and weights' * weighted} "
+        f"({str(errors[-1 if is_stock else 0]).rstrip('.')}). {remedy}"
+    )
+
+
+def _tried(metric: Metric, y: np.ndarray, weighted: bool) -> float:
+    """The score of perfect predictions. It raises unless the metric prefers them to poor ones."""
+    count, is_stock = metric.n_classes, metric.name in stock_names()
+    y = y[np.r_[np.unique(y, return_index=True)[1][:1000], 0]] if is_stock else y
+    y = np.r_[y, np.arange(count, dtype=y.dtype)]  # a class may come only later
+    poor = (y + 1) % count if count else np.where(y > np.median(y), -np.abs(y), y.max())
+    best, worst = (
+        metric.replayed(
+            y,
+            Predictions(point, np.eye(count)[point] if count else None),
+            np.ones(len(y)) if weighted else None,
+        )
+        for point in (y, poor)
+    )
+    if not is_stock and not best > worst:
+        raise ValueError("right predictions score no higher than wrong ones")
+    return best
 
 
 class _ReplayedRegressor(RegressorMixin, BaseEstimator):
-    def __init__(self, predicted: Predictions) -> None:
-        self.predicted = predicted
+    def __init__(self, point: FloatArray) -> None:
+        self.point = point
 
     def predict(self, X: None) -> np.ndarray:
-        return self.predicted.point
+        return self.point
 
 
 class _ReplayedClassifier(ClassifierMixin, BaseEstimator):
-    def __init__(self, predicted: Predictions) -> None:
-        assert predicted.proba is not None
-        self.predicted = predicted
-        self.classes_ = np.arange(predicted.proba.shape[1])
+    def __init__(self, predicted: Predictions, labels: np.ndarray) -> None:
+        self.predicted, self.labels = predicted, labels
+        self.classes_ = np.sort(labels)
 
     def predict(self, X: None) -> np.ndarray:
-        return self.predicted.point
+        return np.asarray(self.labels[self.predicted.point])
 
-    def predict_proba(self, X: None) -> FloatArray | None:
-        return self.predicted.proba
+    def predict_proba(self, X: None) -> FloatArray:
+        assert self.predicted.proba is not None
+        return self.predicted.proba[:, np.argsort(self.labels)]

@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from wrapsel.data.split import SplitRule
+from wrapsel.models.origin import Origin
 from wrapsel.records.objective import FloatArray, Fold, IntArray, Objective, Subset
+
+
+def _as_it_is(table: Any) -> Any:
+    return table
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,16 @@ class Problem:
     """If given, each column's squared coefficient counts by it, as if it had been standardised."""
     rule: SplitRule | None = None
     """How training rows may be split again. By default the folds and the groups show that."""
+    origin: Origin | None = None
+    """The table that the estimator's parameters refer to. By default X itself."""
+    sources: IntArray | None = None
+    """The position in the origin of each column of X."""
+    required: Subset = ()
+    """Features that every subset holds. Permutation leaves them alone."""
+    by_gain: bool = False
+    """Rank a booster's columns by their total gain, whatever it calls its importances."""
+    hand_over: Callable[[Any], Any] = _as_it_is
+    """Turns some of X into what the estimator receives."""
 
 
 class Scorer(Objective, Protocol):

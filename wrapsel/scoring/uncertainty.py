@@ -30,5 +30,5 @@ def jackknife_blocks(units: np.ndarray, time: FloatArray | None) -> IntArray:
 def estimate(metric: Metric, score: float, error: float, blocks: int) -> Estimate:
     """A score with its 95% interval, within the metric's own bounds."""
     reach = float(stats.t.ppf(0.975, max(1, blocks - 1))) * error
-    ceiling = 0.0 if metric.name.startswith("neg_") else 1.0 if score <= 1 else np.inf
+    ceiling = metric.perfect if metric.perfect in (0, 1) and score <= metric.perfect else np.inf
     return Estimate(score=score, low=score - reach, high=min(score + reach, ceiling))

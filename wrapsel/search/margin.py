@@ -73,4 +73,4 @@ class Margin:
 
     def _gain(self, score: float) -> float:
         # Across time, the mean can score far below zero, and beating that is no gain to spend.
-        return abs(score - (np.fmax(self.baseline, 0) if self.perfect else self.baseline))
+        return abs(score - (np.fmax(self.baseline, 0) if self.perfect == 1 else self.baseline))

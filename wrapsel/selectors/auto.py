@@ -1,5 +1,6 @@
 """The default run's column selection, as a scikit-learn transformer."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass, replace
 from itertools import chain
@@ -7,27 +8,36 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn import get_config
 from sklearn.base import BaseEstimator
-from sklearn.utils import estimator_html_repr
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import estimator_html_repr, get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wrapsel.data.checks.validation import infinite_counts
 from wrapsel.data.reading.frames import table_from_frame
 from wrapsel.data.split_units import Roles
 from wrapsel.data.table import Table
 from wrapsel.errors import DataError, RefusedError, SettingsError, suggest
+from wrapsel.features.pipeline import pipeline_input
 from wrapsel.models.families import build
+from wrapsel.records.objective import IntArray
 from wrapsel.run.division import in_content_order, weighted_rows
+from wrapsel.run.final_fit import FinalFit
 from wrapsel.run.guarding import guard
 from wrapsel.run.jobs.base import Job
-from wrapsel.run.prepare import build_study
+from wrapsel.run.prepare import build_study, rule_for
 from wrapsel.run.schedule import Schedule
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import chance_of_no_skill
 from wrapsel.run.study import FINAL
 from wrapsel.run.workers import run_here
+from wrapsel.selectors.frames import as_pandas
 from wrapsel.selectors.inputs import RawTableSelector, read_groups, read_weights
+from wrapsel.selectors.plots import axes, draw_curve, mark_choice
 from wrapsel.settings import SearchSettings
 from wrapsel.settings.loading import validated
 
@@ -57,6 +67,7 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     support_ : the mask of chosen columns.
     features_ : the chosen columns, best first.
     excluded_ : the columns that a guard left out, each with its reason.
+    pipeline_ : what the flow would publish, fitted on all rows. It serves `predict`.
     estimator_ : the unfitted model that did best on the chosen columns, once encoded and scaled.
     metric_, nested_score_, nested_interval_ : what to expect of the whole procedure on new rows.
     p_value_ : the chance of such out-of-fold predictions if no column mattered.
@@ -81,7 +92,7 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
         settings, X = self._settings(), self._read_table(X)
         table = table_from_frame(X, y, self.task)
         _check_values(table, settings)
-        names = list(table.frame.columns)
+        self._names = names = list(table.frame.columns)
         self._check_names(settings, names)
         table, roles = self._with_roles(
             table, read_groups(X, groups), read_weights(X, sample_weight)
@@ -95,15 +106,79 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
         def run_jobs(jobs: Sequence[Job[Any]]) -> list[Any]:
             return list(Parallel(self.n_jobs)(delayed(run_here)(study, job) for job in jobs))
 
-        self._keep(Schedule(study, run_jobs).run(self.nested))
+        self._keep(selection := Schedule(study, run_jobs).run(self.nested))
+        self.pipeline_ = self._fit_pipeline(table, roles, rows, selection)
         self.excluded_ = {name: excluded[name] for name in names if name in excluded}
         self.support_ = np.isin(names, self.features_)
         return self
 
+    def predict(self, X: Any) -> np.ndarray:
+        rows = self._rows(X)
+        return np.asarray(self.pipeline_.predict(rows))
+
+    @available_if(
+        lambda self: (
+            self.task != "regression"
+            and hasattr(getattr(self, "pipeline_", DummyClassifier), "predict_proba")
+        )
+    )
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One column for each of `classes_`."""
+        rows = self._rows(X)
+        return np.asarray(self.pipeline_.predict_proba(rows))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.pipeline_.classes_)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each search's inner score against the number of features. Returns the axes."""
+        check_is_fitted(self, "support_")
+        ax = axes(ax)
+        for curve in self._curves:
+            scores = {point.size: point.scores for point in curve.points}
+            draw_curve(ax, scores, f"{curve.route}, {curve.model.name}")
+        mark_choice(ax, self._size, self.metric_)
+        return ax
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self, "pipeline_"):  # scorers ask, and only y tells
+            tags.estimator_type = get_tags(self.pipeline_).estimator_type
+        return tags
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        """A frame needs only the chosen columns. An array has all, in their places."""
+        check_is_fitted(self, "support_")
+        if not isinstance(X := as_pandas(X), pd.DataFrame):
+            X = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
+            X = pd.DataFrame(X, columns=self._names)
+        elif not hasattr(self, "feature_names_in_"):
+            X = X.set_axis(self._names, axis=1) if self._labels is None else X.rename(columns=str)
+        if absent := [name for name in self.features_ if name not in X]:
+            raise DataError(f"X has no column {absent[0]!r}, which the model needs.")
+        return pipeline_input(X[self.features_])
+
+    def _fit_pipeline(
+        self, table: Table, roles: Roles, rows: IntArray, selection: Selection
+    ) -> Any:
+        study = selection.study
+        final = FinalFit(
+            table,
+            study,
+            roles,
+            rule_for(table, np.arange(len(table.frame)), study.columns, roles, study.settings),
+        )
+        with warnings.catch_warnings(action="ignore"):
+            final.check(selection.choice)()
+            return final.job(
+                selection.features, selection.model, rows, True, effective_n_jobs(self.n_jobs)
+            )()
+
     def _settings(self) -> SearchSettings:
         values = self.get_params(deep=False)
         known = values.keys() & SearchSettings.model_fields
-        given = {key: _as_setting(values[key]) for key in known if values[key] is not None}
+        given = {key: values[key] for key in known if values[key] is not None}
         return validated(SearchSettings, given | {"seed": self.random_state or 0})
 
     def _check_names(self, settings: SearchSettings, names: list[str]) -> None:
@@ -130,10 +205,13 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     def _keep(self, selection: Selection) -> None:
         study, nested = selection.study, selection.nested
         self.features_ = selection.ranking
-        self.metric_ = study.metric.name
+        self._curves = [curve for curve in selection.curves if len(curve.points) > 1]
+        self._size = selection.choice.point.size
+        self.metric_ = str(study.metric.name)
         self.estimator_ = build(
             selection.model,
             study.shape(study.rows(FINAL), study.seed("model"), len(self.features_)),
+            objects=study.settings.objects,
         )
         self.nested_score_ = nested.score if nested else None
         self.nested_interval_ = (nested.low, nested.high) if nested else None
@@ -178,11 +256,3 @@ def _check_values(table: Table, settings: SearchSettings) -> None:
     infinite = infinite_counts(table, settings.exclude)
     if names := [name for name, count in infinite.items() if count]:
         raise DataError(f"Column {names[0]!r} holds infinity. Correct or empty those cells.")
-
-
-def _as_setting(model: Any) -> Any:
-    """An estimator object stands for its import path and parameters."""
-    if not hasattr(model, "get_params"):
-        return model
-    path = f"{type(model).__module__}.{type(model).__qualname__}"
-    return {"name": path, "params": model.get_params(deep=False)}

@@ -16,10 +16,13 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 
 from wrapsel.errors import SettingsError
+from wrapsel.models.following import Follower
+from wrapsel.models.origin import Origin
+from wrapsel.models.references import take_columns
 from wrapsel.records.objective import Fold, Subset
 from wrapsel.scoring.choose import choose_scorer
-from wrapsel.scoring.fitting import take_columns
 from wrapsel.scoring.problem import Problem
+from wrapsel.scoring.scorers import scorer_of, stock_names
 from wrapsel.search.archive import Archive
 from wrapsel.search.features import ColumnFinder, resolve_features
 from wrapsel.search.memory import Memory
@@ -38,8 +41,9 @@ from wrapsel.selectors.arguments import (
     of_type,
     one_of,
 )
-from wrapsel.selectors.identity import identify
+from wrapsel.selectors.frames import Presenter, is_polars
 from wrapsel.selectors.results import SearchResults
+from wrapsel.settings.identity import identify
 
 # These change how far or how fast a search runs, but not its course.
 _NOT_IN_CHECKPOINT = {"max_time", "max_evaluations", "checkpoint", "verbose", "n_jobs", "cv"}
@@ -101,7 +105,9 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         check_arguments(self)
         if not hasattr(self.estimator, "fit"):
             raise SettingsError(f"The estimator {self.estimator!r} has no `fit`. Pass a model.")
-        problem = self._problem(self._read_table(X), y, groups, sample_weight, params)
+        polars_types, X = dict(X.schema) if is_polars(X) else None, self._read_table(X)
+        self._presenter = Presenter.of(self.estimator, X, polars_types)
+        problem = self._problem(X, y, groups, sample_weight, params)
         space = self._space()
         problem = replace(problem, folds=self._folds(problem))
         scorer = choose_scorer(problem, self.engine)
@@ -132,21 +138,38 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         finder = ColumnFinder(X.shape[1], names, self.feature_groups)
         features = resolve_features(finder, self.include, self.exclude, self.costs, self.max_cost)
         self._features = features
+        presenter, origin = self._presenter, Origin.of(X)
+        X = whole = presenter.table(X)
         if len(features.columns) < X.shape[1]:
             X = take_columns(X, features.columns)
         inputs.check_values(self.estimator, X)
+        origin = replace(origin, table=whole, y=inputs.read_target(self.estimator, X, y))
+        params = {
+            name: presenter.table(value) if "val" in name else value
+            for name, value in params.items()
+        }
+        estimator, scoring = (
+            presenter.told(self.estimator, params, origin),
+            getattr(self, "scoring", None),
+        )
+        Follower(estimator, params, origin).check()
+        is_path = isinstance(scoring, str) and scoring not in stock_names()
         return Problem(
-            self.estimator,
+            estimator,
             X,
-            inputs.read_target(self.estimator, X, y),
+            origin.y,
             folds=[],
             blocks=features.blocks(),
-            scoring=getattr(self, "scoring", None),
+            scoring=scorer_of(scoring) if is_path else scoring,
             weights=inputs.read_weights(X, weights),
             groups=inputs.read_groups(X, groups),
             fit_params=params,
             importance_getter=getattr(self, "importance_getter", "auto"),
             n_jobs=self.n_jobs,
+            origin=origin,
+            sources=features.columns,
+            required=features.required,
+            hand_over=presenter.hand_over,
         )
 
     def _space(self) -> Space:
@@ -162,10 +185,12 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
             len(features), smallest, largest, features.required, features.costs, self.max_cost
         )
 
-    def _stated_bounds(self, wanted: Any, n_features: int) -> tuple[int, int]:
+    def _stated_bounds(
+        self, wanted: Any, n_features: int, argument: str = "n_features_to_select"
+    ) -> tuple[int, int]:
         if isinstance(wanted, Integral) and int(wanted) > n_features:
             warnings.warn(
-                f"Found n_features_to_select={wanted} > n_features={n_features}. All are kept.",
+                f"Found {argument}={wanted} > n_features={n_features}. All are kept.",
                 stacklevel=5,
             )
         smallest, largest = size_bounds(wanted, n_features)

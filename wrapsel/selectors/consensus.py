@@ -12,7 +12,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.errors import SettingsError
-from wrapsel.scoring.fitting import final_step
+from wrapsel.models.parts import final_step
+from wrapsel.selectors.frames import is_polars
 from wrapsel.selectors.inputs import TableSelector
 from wrapsel.selectors.members import fit_member, support_of
 
@@ -42,7 +43,8 @@ class ConsensusSelector(TableSelector, MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         members = self._members()
         needed = self._votes_needed(len(members))
-        X = self._read_table(X)
+        read = self._read_table(X)
+        X = X if is_polars(X) else read  # each member decides what its estimator gets
         fitted = Parallel(n_jobs=self.n_jobs)(
             delayed(fit_member)(member, X, y, groups, sample_weight) for member in members.values()
         )

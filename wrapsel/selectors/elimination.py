@@ -111,7 +111,9 @@ class RFECV(_Eliminator, ValidatedWrapper):
 
     def _bounds(self, n_features: int) -> tuple[int, int]:
         smallest, largest = super()._bounds(n_features)
-        least = self._stated_bounds(self.min_features_to_select, n_features)[0]
+        least = self._stated_bounds(
+            self.min_features_to_select, n_features, "min_features_to_select"
+        )[0]
         if least > largest:
             raise SettingsError(
                 f"min_features_to_select is {least}, but n_features_to_select allows at most "

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import check_scoring, get_scorer_names
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
-from wrapsel.errors import DataError, SettingsError, suggest
+from wrapsel.errors import DataError, SettingsError
 from wrapsel.records.objective import Fold, IntArray
+from wrapsel.scoring.fitting import Fitter
 from wrapsel.scoring.problem import Problem
 
 _DEFAULT_FOLDS = 5
@@ -75,7 +76,7 @@ class _Inspector:
     """Tries the metric on a model with no features, wherever the labels give cause for doubt."""
 
     def __init__(self, problem: Problem) -> None:
-        self._scoring = problem.scoring
+        self._problem, self._scoring = problem, problem.scoring
         self._y = None if problem.y is None else np.asarray(problem.y)
         self._is_classifier = is_classifier(problem.estimator)
         n_rows = problem.X.shape[0]
@@ -91,8 +92,6 @@ class _Inspector:
 
     def check_metric(self) -> None:
         scoring, labels = self._scoring, self._labels
-        if isinstance(scoring, str) and scoring not in (names := get_scorer_names()):
-            raise SettingsError(f"There is no metric {scoring!r}.{suggest(scoring, names)}")
         if scoring is None or len(labels) < 2 or set(labels) == {0, 1}:
             return
         if complaint := self._complaint(np.tile(labels, 2), np.tile(labels, 2)):
@@ -116,17 +115,26 @@ class _Inspector:
         if self.groups is not None and np.isin(self.groups[test], self.groups[train]).any():
             return "has rows of one group on both sides"
         if self.classes is not None:
+            is_alone = np.ptp(self.classes[train]) == 0 < np.ptp(self.classes[self.counts])
+            if is_alone and not self._fits(train):
+                return "has only one class in its training rows"
             return self._class_flaw(self.classes[train], self.classes[test])
         is_regression = self._y is not None and not self._is_classifier
         if len(test) == 1 and is_regression and self._complaint(np.arange(1.0, 3), np.ones(1)):
             return "has a single test row, on which the metric is undefined"
         return None
 
+    def _fits(self, rows: IntArray) -> bool:
+        fitter, everything = Fitter(self._problem), tuple(range(len(self._problem.blocks)))
+        try:
+            fitter.fit(everything, fitter.table(everything), rows)
+        except Exception:  # each library refuses in its own way
+            return False
+        return True
+
     def _class_flaw(self, train: IntArray, test: IntArray) -> str | None:
         labels = self._labels
         trained, tested = (np.bincount(part, minlength=len(labels)) > 0 for part in (train, test))
-        if trained.sum() < 2 <= len(np.unique(self.classes[self.counts])):  # type: ignore[index]
-            return "has only one class in its training rows"
         if self._scoring is None or (trained.all() and tested.all()):
             return None
         key = trained.tobytes() + tested.tobytes()

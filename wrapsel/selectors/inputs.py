@@ -18,6 +18,7 @@ from sklearn.utils.validation import (
 
 from wrapsel.errors import DataError
 from wrapsel.records.objective import FloatArray
+from wrapsel.selectors.frames import as_pandas, is_polars, text_columns
 
 
 class TableSelector(SelectorMixin):
@@ -30,6 +31,9 @@ class TableSelector(SelectorMixin):
     def transform(self, X: Any) -> Any:
         """Keep the chosen columns. A frame that holds more than numbers stays a frame."""
         check_is_fitted(self, "support_")
+        if is_polars(X) and not all(dtype.is_numeric() for dtype in X.dtypes):
+            validate_data(self, X, skip_check_array=True, reset=False)
+            return X[:, np.flatnonzero(self.support_).tolist()]
         if not isinstance(X, pd.DataFrame):
             return super().transform(X)
         chosen = self._chosen_frame(X)
@@ -40,6 +44,7 @@ class TableSelector(SelectorMixin):
         return self.support_
 
     def _read_table(self, X: Any) -> Any:
+        X = as_pandas(X)
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
         validate_data(self, X, skip_check_array=True)
         if self._labels is not None and X.size:
@@ -64,12 +69,6 @@ class RawTableSelector(TableSelector):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         return tags
-
-
-def text_columns(frame: pd.DataFrame) -> list[Any]:
-    """The names of the columns that are not numbers."""
-    others = {dtype for dtype in set(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)}
-    return [name for name, dtype in frame.dtypes.items() if dtype in others] if others else []
 
 
 def needs_finite_numbers(estimator: Any) -> bool:

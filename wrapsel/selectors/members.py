@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from wrapsel.errors import SettingsError
-from wrapsel.scoring.fitting import final_step, routing_for, weight_keys
+from wrapsel.models.parts import final_step, fresh
+from wrapsel.scoring.learner import routing_for, weight_keys
 from wrapsel.scoring.lineage import keeps_columns
 
 
@@ -22,7 +22,7 @@ def fit_member(selector: Any, X: Any, y: Any, groups: Any, weights: Any) -> Any:
     elif groups is not None and hasattr(last, "cv"):
         raise _refusal(last, "groups")
     with routing_for({}):
-        return clone(selector).fit(X, y, **params)
+        return fresh(selector).fit(X, y, **params)
 
 
 def support_of(fitted: Any) -> Any:

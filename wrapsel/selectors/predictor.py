@@ -10,13 +10,17 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from wrapsel.scoring.fitting import Fitter, routing_for
+from wrapsel.scoring.fitting import Fitter
+from wrapsel.scoring.learner import routing_for
 from wrapsel.search.method import Search
 from wrapsel.selectors.base import Wrapper
+from wrapsel.selectors.frames import as_pandas
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
-    return lambda selector: hasattr(getattr(selector, "estimator_", selector.estimator), method)
+    return lambda selector: bool(
+        getattr(getattr(selector, "estimator_", selector.estimator), method)
+    )
 
 
 class PredictingWrapper(Wrapper):
@@ -25,19 +29,22 @@ class PredictingWrapper(Wrapper):
     def _report(self, search: Search) -> None:
         fitter = Fitter(search.scorer.problem)
         table = fitter.table(self._chosen)
-        self.estimator_ = fitter.fit(table)
+        self.estimator_ = fitter.fit(self._chosen, table)
+        self._scoring = fitter.problem.scoring
         self._fitted_on_frame = isinstance(table, pd.DataFrame)
         super()._report(search)
 
     def _model_input(self, X: Any) -> Any:
         """The chosen columns as `estimator_` saw them, whatever `set_output` says."""
         check_is_fitted(self, "estimator_")
-        if isinstance(X, pd.DataFrame):
+        if isinstance(X := as_pandas(X), pd.DataFrame):
             chosen = self._chosen_frame(X)
-            return chosen if self._fitted_on_frame else chosen.to_numpy()
-        chosen = self.transform(X)
-        if self._fitted_on_frame and self._labels is not None:
-            return pd.DataFrame(chosen).set_axis(self._labels[self.support_], axis=1)
+        else:
+            chosen = as_pandas(self.transform(X))
+            if self._fitted_on_frame and self._labels is not None:
+                chosen = pd.DataFrame(chosen).set_axis(self._labels[self.support_], axis=1)
+        if self._fitted_on_frame:
+            return self._presenter.hand_over(self._presenter.table(chosen))
         return chosen.to_numpy() if hasattr(chosen, "columns") else chosen
 
     def _delegate(self, method: str, X: Any, *args: Any, **params: Any) -> Any:
@@ -68,7 +75,7 @@ class PredictingWrapper(Wrapper):
     def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:
         """The selector's metric if it has one, else the estimator's own score."""
         chosen = self._model_input(X)
-        scorer = check_scoring(self.estimator_, getattr(self, "scoring", None))
+        scorer = check_scoring(self.estimator_, self._scoring)
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         with routing_for(params):
             return float(scorer(self.estimator_, chosen, y, **weights, **params))

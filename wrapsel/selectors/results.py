@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from wrapsel.errors import SettingsError
 from wrapsel.records.objective import Subset
 from wrapsel.search.archive import Archive
 from wrapsel.search.features import Features
 from wrapsel.search.margin import standard_error
+from wrapsel.selectors.plots import axes, draw_curve, mark_choice
 
 
 class SearchResults:
@@ -59,26 +59,14 @@ class SearchResults:
     def plot(self, ax: Any = None) -> Any:
         """Draw the score at each size (for RFE, each column's rank). Returns the axes."""
         check_is_fitted(self, "support_")
-        try:
-            from matplotlib import pyplot, ticker
-        except ImportError:
-            raise SettingsError("plot needs matplotlib. Install wrapsel[plot].") from None
-        ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-        self._draw(ax)
+        self._draw(ax := axes(ax))
         return ax
 
     def _draw(self, ax: Any) -> None:
-        sizes, found = zip(*sorted(self._archive.by_size.items()), strict=True)
-        means = np.array([each.mean for each in found])
-        errors = np.array([standard_error(each.fold_scores) for each in found])
-        ax.plot(sizes, means, marker="o", markersize=3, label="mean of the folds")
-        ax.fill_between(sizes, means - errors, means + errors, alpha=0.2, label="standard error")
-        ax.axvline(len(self._chosen), color="0.4", linestyle="--", label="chosen")
+        scores = {size: found.fold_scores for size, found in self._archive.by_size.items()}
         scoring = getattr(self, "scoring", None)
-        ax.set_xlabel("features")
-        ax.set_ylabel(scoring if isinstance(scoring, str) else "score", parse_math=False)
-        ax.legend()
+        draw_curve(ax, scores, "mean of the folds")
+        mark_choice(ax, len(self._chosen), scoring if isinstance(scoring, str) else "score")
 
     def _column_names(self) -> Any:
         check_is_fitted(self, "support_")

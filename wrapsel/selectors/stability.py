@@ -13,10 +13,12 @@ from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.errors import SettingsError
-from wrapsel.scoring.fitting import final_step, take_rows
+from wrapsel.models.parts import final_step
+from wrapsel.scoring.learner import take_rows
 from wrapsel.scoring.problem import Problem
 from wrapsel.search.stability import stability_index
 from wrapsel.selectors.folds import make_folds
+from wrapsel.selectors.frames import as_pandas
 from wrapsel.selectors.inputs import read_groups, read_weights
 from wrapsel.selectors.members import fit_member, support_of
 
@@ -49,7 +51,7 @@ def selection_stability(
     A seed is given to every `random_state` in the selector, its estimator and its splitter.
     With both `cv` and `seeds`, every seed runs on every fold.
     """
-    X, y = indexable(X if hasattr(X, "shape") else np.asarray(X), y)
+    X, y = indexable(as_pandas(X) if hasattr(X, "shape") else np.asarray(X), y)
     groups, weights = read_groups(X, groups), read_weights(X, sample_weight)
     parts = [np.arange(X.shape[0])]
     if cv is not None or seeds is None:

@@ -23,6 +23,9 @@ FAMILIES = {
     "forest": "wrapsel.models.trees:FOREST",
     "extra-trees": "wrapsel.models.trees:EXTRA_TREES",
     "boosting": "wrapsel.models.boosting:BOOSTING",
+    "lightgbm": "wrapsel.models.libraries:LIGHTGBM",
+    "xgboost": "wrapsel.models.libraries:XGBOOST",
+    "catboost": "wrapsel.models.libraries:CATBOOST",
 }
 
 FILTERS = {

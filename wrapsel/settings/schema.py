@@ -11,11 +11,13 @@ from pydantic import (
     ConfigDict,
     Field,
     PositiveInt,
+    WrapValidator,
     field_validator,
     model_validator,
 )
 
 from wrapsel.settings.catalogue import FAMILIES, FILTERS, METHODS
+from wrapsel.settings.objects import Given, as_model, name_or_object
 from wrapsel.settings.secrets import secrets_of, with_references
 from wrapsel.settings.traits import Trait, setting
 
@@ -39,10 +41,6 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
-def _named(value: Any) -> Any:
-    return {"name": value} if isinstance(value, str) else value
-
-
 def _label(value: Any) -> Any:
     return str(value) if isinstance(value, bool) else value
 
@@ -62,6 +60,8 @@ Filters = Annotated[
 Positive = Annotated[
     str | None, BeforeValidator(_label, json_schema_input_type=str | bool | float | None)
 ]
+NameOrObject = Annotated[str, WrapValidator(name_or_object)]
+Sign = Annotated[int, Field(ge=-1, le=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -74,12 +74,12 @@ class _Frozen(BaseModel):
 class ModelChoice(_Frozen):
     """A model family or an import path, with the estimator's parameters."""
 
-    name: str
+    name: NameOrObject
     params: dict[str, Any] = {}
 
 
 NamedModel = Annotated[
-    ModelChoice, BeforeValidator(_named, json_schema_input_type=str | ModelChoice)
+    ModelChoice, BeforeValidator(as_model, json_schema_input_type=str | ModelChoice)
 ]
 
 
@@ -104,7 +104,9 @@ class SearchSettings(_Frozen):
     task: Task | None = setting(
         None, "overrules the task read from the target", READING, flag="{classification,regression}"
     )
-    metric: str | None = setting(None, "a scikit-learn scorer name", TRADE, flag="NAME")
+    metric: NameOrObject | None = setting(
+        None, "a scikit-learn scorer's name, or an import path", TRADE, flag="NAME"
+    )
     positive: Positive = setting(
         None, "the positive class (default: the rarer one)", TEXT, MEASURE, flag="LABEL"
     )
@@ -124,6 +126,9 @@ class SearchSettings(_Frozen):
     )
     model: NamedModel | None = setting(None, f"the model that is published: {_MODELS}", flag="NAME")
     grid: dict[str, list[Any]] = setting({}, "the model's parameter values to try")
+    monotone: dict[str, Sign] = setting(
+        {}, "columns with which predictions only rise (1) or fall (-1)", COLUMNS, MEASURE
+    )
     n_features: (
         PositiveInt | Share | tuple[PositiveInt, PositiveInt] | Literal["best", "one-se"] | None
     ) = setting(
@@ -163,6 +168,12 @@ class SearchSettings(_Frozen):
     def has_size_rule(self) -> bool:
         """Whether the user said how to trade score for size."""
         return isinstance(self.n_features, str) or {self.tolerance, self.share} != {None}
+
+    @property
+    def objects(self) -> dict[str, Any]:
+        """The estimators that were given as objects, by the names that stand for them."""
+        names = [model.name for model in (self.estimator, self.model) if model]
+        return {name: name.value for name in names if isinstance(name, Given)}
 
     @property
     def secrets(self) -> dict[str, str]:

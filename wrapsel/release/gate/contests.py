@@ -30,7 +30,7 @@ class Contests:
         self._metric = candidate.training.study.metric
         selection, margin = candidate.selection, candidate.training.settings.gate.margin
         unit, null_score = 1.0, selection.margin.baseline
-        if not selection.margin.perfect or self._metric.name == "positive_likelihood_ratio":
+        if selection.margin.perfect != 1 or self._metric.name == "positive_likelihood_ratio":
             unit = max(selection.choice.point.mean - null_score, 0.1 * abs(null_score))
         self.margin = _DEFAULT_MARGIN * unit if margin is None else margin
 
@@ -94,7 +94,8 @@ class Contests:
         training, selection = self._training, self._candidate.selection
         settings, division = training.settings.model_dump(mode="json"), training.division
         if rival.metric != self._metric.name or any(
-            rival.settings.get(key) != settings[key] for key in Settings.having(Trait.MEASURE)
+            (rival.settings.get(key) or None) != (settings[key] or None)
+            for key in Settings.having(Trait.MEASURE)
         ):
             return []
         ours = _pooled(selection.nested, self._candidate.estimate, training.settings.holdout)

@@ -92,6 +92,10 @@ class Gate:
         banned = {*settings.exclude, *self._training.roles.named}
         if names := [name for name in manifest.features if name in banned]:
             return f"uses {names[0]!r}, which is now excluded"
+        held = manifest.settings.get("monotone", {})
+        for name in manifest.features:
+            if settings.monotone.get(name) not in (None, 0, held.get(name)):
+                return f"lacks the monotone constraint on {name!r}"
         if not rival.has_same_task:
             return f"does {manifest.table_schema.task} of {manifest.table_schema.target!r}"
         if settings.force and rival.lost_columns:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from wrapsel.models.families import family_of
 from wrapsel.models.tuning import as_published
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.selection import Assessment, Choice
@@ -26,7 +25,7 @@ class TuneJob(Job[Assessment]):
         return f"{self.choice.route}-{self.choice.model.name}"
 
     def effort(self, study: Study) -> float:
-        cost = family_of(self.choice.model).cost(study.shape(study.rows(self.part)))
+        cost = study.family(self.choice.model).cost(study.shape(study.rows(self.part)))
         return cost * len(self.rivals) * self.choice.point.size
 
     def run(self, study: Study) -> Assessment:

@@ -7,8 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from wrapsel.errors import DataError, SettingsError, WrapselError
-from wrapsel.models.families import family_of
+from wrapsel.errors import ColumnError, DataError, SettingsError, WrapselError
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.records.selection import Curve, Point
@@ -53,7 +52,9 @@ class _CurveJob(Job[Curve]):
         return f"{self.method}-{self.model.name}"
 
     def effort(self, study: Study) -> float:
-        return family_of(self.model).cost(study.shape(study.rows(self.part))) * len(self.orders[-1])
+        return study.family(self.model).cost(study.shape(study.rows(self.part))) * len(
+            self.orders[-1]
+        )
 
     def _search(self, study: Study, scorer: CrossValidator, low: int, high: int) -> Search:
         count, seconds = scorer.n_features, self.deadline and max(self.deadline - time.time(), 1e-9)
@@ -94,7 +95,8 @@ class NestedSearchJob(_CurveJob):
         search = self._search(study, scorer, min(self.sizes), max(self.sizes))
         try:
             archive = self._scored(study, search)
-        except WrapselError:  # the curve names the cause, and the other curves still serve
+        except WrapselError as error:  # the curve names the cause, and the other curves still serve
+            _raise_if_own(study, error)
             archive = Archive()
         return self._curve(search, _points(archive, scorer, _best_first(archive)))
 
@@ -122,7 +124,8 @@ class NestedSearchJob(_CurveJob):
             folds = study.folds_within(rows, FEW_FOLDS, seed)
             scorer = CrossValidator(study, folds, [head], self.estimator, seed)
             archive = self._called(study, self._search(study, scorer, size, size))
-        except WrapselError:  # too few rows: the filters' order still serves
+        except WrapselError as error:  # too few rows: the filters' order still serves
+            _raise_if_own(study, error)
             return order
         return tuple(dict.fromkeys([*scorer.features_of(_best_first(archive)), *order]))
 
@@ -165,13 +168,19 @@ class SearchJob(_CurveJob):
                 sizes = [len(archive.answer)]
             return archive, sizes or search.fail()
         except (DataError, SettingsError) as error:
-            if not search.tracker.stopped_by:
+            if isinstance(error, ColumnError) or not search.tracker.stopped_by:
                 cause = f"The {self.method} search with {self.estimator.name!r} failed. {error}"
                 raise SettingsError(cause) from error
         reached = len(archive.steps[-1].subset) if archive.steps else space.largest
         size = int(np.clip(reached, space.smallest, space.largest))
         order = list(dict.fromkeys([*_best_first(archive), *space.everything]))
         return Archive.of([tuple(sorted(order[:size]))], [np.empty(0)]), [size]
+
+
+def _raise_if_own(study: Study, error: WrapselError) -> None:
+    """A family that fails on a column leaves the race, but the user's choice has no stand-in."""
+    if isinstance(error, ColumnError) and (study.settings.model or study.settings.estimator):
+        raise error
 
 
 def _score_each(

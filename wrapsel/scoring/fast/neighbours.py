@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.impute import SimpleImputer
 from sklearn.neighbors import BallTree, KDTree, NearestNeighbors
 
+from wrapsel.models.references import take_columns
 from wrapsel.records.objective import Batch, FloatArray, IntArray, Moves
 from wrapsel.scoring.fast import neighbour_search as search
 from wrapsel.scoring.fast.base import FastScorer
@@ -18,7 +19,6 @@ from wrapsel.scoring.fast.metrics import class_metric, regression_metric, score_
 from wrapsel.scoring.fast.neighbour_votes import Rounding, Votes, decode, has_fragile_weights, vote
 from wrapsel.scoring.fast.prefix import fit_step
 from wrapsel.scoring.fast.support import require, require_parameters
-from wrapsel.scoring.fitting import take_columns
 from wrapsel.scoring.problem import Problem
 
 _MOST_NEIGHBOURS = 100
