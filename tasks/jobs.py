@@ -28,6 +28,7 @@ _DOING = {
     "race": "Racing model families",
     "tune": "Tuning the leaders",
     "select": "Searching subsets",
+    "size": "Scoring the size that was asked for",
     "assess": "Scoring each fold's winner",
     "steady": "Weighing the live version's columns",
 }

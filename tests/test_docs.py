@@ -79,6 +79,7 @@ def test_every_setting_is_in_the_manual():
         "selectors.sequential",
         "selectors.filter",
         "selectors.auto",
+        "selectors.relevance",
     ],
 )
 def test_docstring_examples_hold(module):

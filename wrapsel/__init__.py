@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from wrapsel.selectors.exhaustive import ExhaustiveSelector
     from wrapsel.selectors.filter import FilterSelector
     from wrapsel.selectors.genetic import GeneticSelector
+    from wrapsel.selectors.relevance import AllRelevantSelector
     from wrapsel.selectors.sequential import SequentialFeatureSelector
     from wrapsel.selectors.stability import selection_stability
     from wrapsel.selectors.stepwise import StepwiseSelector
 
 # Names load on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "AllRelevantSelector": "selectors.relevance",
     "AutoSelector": "selectors.auto",
     "ConsensusSelector": "selectors.consensus",
     "ExhaustiveSelector": "selectors.exhaustive",

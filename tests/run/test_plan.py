@@ -34,10 +34,12 @@ def test_a_slow_family_gets_fewer_columns_unless_the_user_named_it():
     assert set(families(columns=5000, screen=25).values()) == {25}
 
 
-def test_the_race_tries_the_significant_columns_all_columns_and_the_size_asked_for():
+def test_the_race_tries_the_significant_and_all_columns_whatever_size_is_asked_for():
     sizes = plan.race_sizes(study_of(columns=1000), significant=7, widest=1000)
     assert (sizes[0], sizes[-1], len(sizes)) == (7, 1000, 4)
-    assert 12 in plan.race_sizes(study_of(columns=1000, n_features=12), 7, 1000)
+    assert plan.race_sizes(study_of(columns=1000, n_features=12), 7, 1000) == sizes
+    assert plan.asked_sizes(study_of(columns=1000, n_features=12), 8) == (12,)
+    assert plan.asked_sizes(study_of(columns=1000), 8) == ()
 
 
 def test_included_columns_bound_the_size():

@@ -9,9 +9,8 @@ from wrapsel.records.objective import Fold
 from wrapsel.search.elimination import schedule
 from wrapsel.search.exhaustive import count_subsets, exhaustive_search
 from wrapsel.search.genetic import Breeding, genetic_search
-from wrapsel.search.margin import Margin
 from wrapsel.search.method import Search
-from wrapsel.search.recursive import rfe_search, rfecv_search
+from wrapsel.search.recursive import rfe_search
 from wrapsel.search.sequential import planned_evaluations, sequential_search
 from wrapsel.search.space import Space
 from wrapsel.search.tracker import Tracker
@@ -21,7 +20,7 @@ class Scripted:
     """Each feature adds its worth. `bonus` is earned by a set of features together."""
 
     n_folds, name, remembers_fits = 5, "refit", False
-    problem = SimpleNamespace(folds=[Fold(np.arange(1600), None)])
+    problem = SimpleNamespace(estimator=None, folds=[Fold(np.arange(1600), None)])
 
     def __init__(self, worth, together=(), bonus=0.0):
         self.worth, self.together, self.bonus = np.asarray(worth), set(together), bonus
@@ -97,14 +96,6 @@ def test_elimination_follows_any_schedule_and_spares_required_features():
     search = search_of(Scripted([0, 5, 1, 4, 2, 3]), Space(6, 2, 2, required=(0,)))
     subsets = [step.subset for step in rfe_search(search, [6, 3, 2]).steps]
     assert subsets == [(0, 1, 2, 3, 4, 5), (0, 1, 3), (0, 1)]
-
-
-def test_the_folds_stop_eliminating_once_the_scores_are_hopeless():
-    objective = Scripted([0, 0, 0.1, 0.1, 0.1, 0.1])
-    is_hopeless = Margin(baseline=0, perfect=1).is_hopeless
-    archive = rfecv_search(search_of(objective, Space(6, 1, 6)), schedule(6, 1), is_hopeless)
-    assert [len(subset) for subset in archive.fold_paths[0]] == [6, 5, 4, 3, 2]
-    assert np.isnan(archive.by_size[1].mean)
 
 
 @pytest.mark.parametrize(("n", "smallest"), [(1, 1), (2, 1), (100, 1), (100, 30), (20_000, 5)])

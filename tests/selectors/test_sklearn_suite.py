@@ -22,7 +22,7 @@ DIFFERENCES = {
     "test_rfe_importance_getter_validation": "No `coef_` or `feature_importances_`",
     "test_bad_n_features_to_select": "Sequential search for all the columns, or more",
     "test_n_features_to_select_auto": "`tol`",
-    "test_fit_rejects_params_with_no_routing_enabled": "`sample_weight`, and other arguments of `fit`",
+    "test_fit_rejects_params_with_no_routing_enabled": "`sample_weight`, and other fit arguments",
 }
 
 

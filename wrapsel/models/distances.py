@@ -18,8 +18,7 @@ def _searches(shape: Shape) -> list[tuple[str, str | None]]:
     """Neighbours can be searched without refitting, but among many features they say little."""
     if shape.features <= NARROW and not shape.weighted:
         return [("backward", "knn")]
-    boosts = BOOSTING.suits(shape) and shape.features <= BOOSTING.widest(shape)
-    return [("rfecv", "boosting" if boosts else "linear")]
+    return [("boosted", None) if BOOSTING.suits(shape) else ("rfecv", "linear")]
 
 
 def _neighbour_arguments(params: Params, shape: Shape) -> Params:

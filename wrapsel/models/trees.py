@@ -25,6 +25,7 @@ TREE = Family(
     arguments=lambda params, shape: (
         {"min_samples_leaf": max(2, round(math.sqrt(shape.rows) / 2))} | params
     ),
+    searches=lambda shape: [("boosted", None)],
     one_hot=False,
     predicts_likeliest=True,
 )
@@ -37,6 +38,7 @@ FOREST = Family(
     # A classifier's split tries the root of the features, and a regressor's a share of them.
     cost=lambda shape: shape.rows / (2e7 if shape.classes else 1e6),
     suits=lambda shape: shape.rows <= _MOST_ROWS,
+    searches=lambda shape: [("boosted", None)],
     one_hot=False,
     predicts_likeliest=True,
 )

@@ -39,6 +39,17 @@ class Step(Record):
     """False for the move that would have come after the chosen point."""
 
 
+class Size(Record):
+    """The best subset of one size, as its changes from the size before it."""
+
+    n_features: int
+    score: float
+    is_measured: bool
+    """Otherwise the score is read off the curve between two measured sizes."""
+    added: tuple[str, ...]
+    dropped: tuple[str, ...]
+
+
 class Fate(Record):
     """What became of one column."""
 
@@ -111,5 +122,6 @@ class Details(Record):
     classification: Classification | None = None
     regression: Regression | None = None
     seconds: dict[str, float]
+    front: tuple[Size, ...] = ()
     notes: tuple[str, ...] = ()
     importance_note: str = ""

@@ -18,6 +18,7 @@ from wrapsel.registry.publishing import same_run_reason
 from wrapsel.registry.registry import Registry
 from wrapsel.registry.trust import check_storable
 from wrapsel.release.describing.details import describe
+from wrapsel.release.earlier_search import search_file
 from wrapsel.release.gate.candidate import Candidate
 from wrapsel.release.gate.decision import Gate
 from wrapsel.release.inspection import absent_columns
@@ -102,6 +103,7 @@ def publish(
         files={
             TRAINED_FILE: trained_file(training.table, training.division, rows, settings.group),
             DETAILS_FILE: details.model_dump_json().encode(),
+            **search_file(selection),
         },
         probe=_synthetic_rows(
             clipped(training.table.frame[features].iloc[rows], training.inspection.wild),

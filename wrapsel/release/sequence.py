@@ -11,6 +11,7 @@ from wrapsel.data.table import Table
 from wrapsel.records.manifest import Manifest
 from wrapsel.records.store import Publication
 from wrapsel.release import publishing, steps
+from wrapsel.release.earlier_search import find_search
 from wrapsel.release.training import Training
 from wrapsel.run.schedule import RunJobs, Schedule
 from wrapsel.run.selection import Selection
@@ -59,9 +60,8 @@ class Retraining:
     ) -> tuple[Training, Selection]:
         inspection = self._timed("validate", steps.validate, table, self.settings, live)
         training = self._timed("split", steps.split, table, self.settings, inspection)
-        selection = Schedule(training.study, runner(training), inspection.incumbent).run(
-            self.nested
-        )
+        schedule = Schedule(training.study, runner(training), inspection.incumbent)
+        selection = schedule.run(self.nested, find_search(training) if live else None)
         self._seconds |= selection.seconds
         return training, selection
 

@@ -84,6 +84,9 @@ class EncodedFold:
             origin=setup.origin,
             sources=setup.sources([study.columns[at] for at in columns.tolist()]),
             required=tuple(at for at, one in enumerate(self.features) if one in study.forced),
+            categorical=np.flatnonzero(
+                study.n_levels[columns] * (setup.intake.form != "dummies")
+            ).tolist(),
             by_gain=True,
         )
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 from wrapsel.errors import SettingsError
-from wrapsel.models.families import family_of
+from wrapsel.models.boosters import booster_of
+from wrapsel.models.families import build, family_of
 from wrapsel.models.family import NARROW, Shape
 from wrapsel.models.parts import final_step
 from wrapsel.models.tuning import variants
@@ -12,6 +13,7 @@ from wrapsel.records.manifest import ModelSummary
 from wrapsel.run.setup import can_be_constrained, set_up
 from wrapsel.run.study import FINAL, Study
 from wrapsel.scoring.learner import weight_keys
+from wrapsel.search.elimination import schedule
 from wrapsel.search.method import WIDE, Method
 from wrapsel.search.sizing import size_bounds
 from wrapsel.settings import ModelChoice
@@ -50,6 +52,8 @@ def entrants(study: Study) -> list[Entrant]:
     settings, shape = study.settings, study.shape(study.rows(FINAL))
     named = [_summary(choice) for choice in (settings.model, settings.estimator) if choice]
     candidates = named[:1] or [ModelSummary(name=name) for name in AUTO]
+    if not named and not settings.is_auto:
+        candidates.insert(0, ModelSummary(name=method_named(settings.method[0]).model))
     if settings.monotone:
         candidates = _constrainable(study, candidates)
     for model in named:
@@ -75,7 +79,16 @@ def filters(study: Study) -> tuple[str, ...]:
     if study.settings.filters:
         return tuple(dict.fromkeys(study.settings.filters))
     # Every search can afford all of a narrow table, so the filters only put it in order.
-    return ("anova", "mutual-info", "pairwise", *["trees"] * (len(study.features) > NARROW))
+    is_wide = len(study.features) > NARROW and not needs_no_race(study)
+    return ("anova", "mutual-info", "pairwise", *["trees"] * is_wide)
+
+
+def needs_no_race(study: Study) -> bool:
+    """The user named a model that is searched by trees, which rank the features themselves."""
+    named = study.settings.model or study.settings.estimator
+    return bool(
+        named and study.settings.is_auto and searches(study, _summary(named), 1)[0][0] == "boosted"
+    )
 
 
 def size_limits(study: Study) -> tuple[int, int]:
@@ -91,26 +104,30 @@ def size_limits(study: Study) -> tuple[int, int]:
 
 
 def race_sizes(study: Study, significant: int, widest: int) -> tuple[int, ...]:
-    """The significant features, all that the family can afford, and a few sizes around.
-
-    A size that the user asked for comes first, since a spent budget leaves time for one only.
-    """
-    low, high = size_limits(study)
-    widest = max(low, min(widest, len(study.features)))
+    """The significant features, all that the family can afford, and a few sizes around."""
+    widest = max(len(study.forced), min(widest, len(study.features)))
     sizes = [min(widest, max(significant, len(study.forced), 1))]
     if sizes[0] > NARROW:
         sizes.insert(0, max(sizes[0] // _RACE_STEP, len(study.forced)))
     while sizes[-1] < widest:
         sizes.append(sizes[-1] * _RACE_STEP)
-    apart = [size for size in sizes if size * HEADROOM <= widest]
-    asked = [min(high, widest)] if low > 1 or high < widest else []
-    return tuple(dict.fromkeys([*asked, *apart, widest]))
+    return (*dict.fromkeys(size for size in sizes if size * HEADROOM <= widest), widest)
+
+
+def asked_sizes(study: Study, widest: int) -> tuple[int, ...]:
+    """What the user's size settings need scored. The search itself never depends on them."""
+    if study.settings.n_features is None and not study.settings.has_size_rule:
+        return ()
+    low, high = size_limits(study)
+    return tuple(schedule(max(low, min(high, widest)), low, "auto"))
 
 
 def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, ModelSummary]]:
     """The default run's methods for a model on `start` features, each with its estimator."""
     estimator, shape = guide(study) or model, study.shape(study.rows(FINAL), features=start)
     helpers = study.family(estimator).searches(shape)
+    if booster_of(build(estimator, shape, False, study.settings.objects)):
+        helpers = [("boosted", None)]
     return [
         (method, _first_variant(helper, shape) if helper else estimator)
         for method, helper in helpers
@@ -119,15 +136,17 @@ def searches(study: Study, model: ModelSummary, start: int) -> list[tuple[str, M
 
 def reach(study: Study, method: str, start: int) -> tuple[int, tuple[int, int]]:
     """How many screened features a search of the default run takes in, and its sizes."""
-    low, high = size_limits(study)
+    low, count = max(1, len(study.forced)), len(study.features)
     if method_named(method).grows:
-        return max(WIDE, HEADROOM * low), (low, max(low, min(high, DEPTH)))
+        return max(WIDE, HEADROOM * low), (low, max(low, min(count, DEPTH)))
     return max(start, low), (low, max(start, low))
 
 
 def named_reach(study: Study, method: str, significant: int) -> tuple[int, tuple[int, int]]:
     """The same for a method that the user named."""
     (low, high), found = size_limits(study), method_named(method)
+    if found.judges_all:
+        return len(study.features), (low, high)
     bounded = high < len(study.features)
     pool = max(WIDE, significant) if found.scales else NARROW
     pool = study.settings.screen or max(pool, HEADROOM * (high if bounded else low))

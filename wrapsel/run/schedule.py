@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from wrapsel.records.manifest import ModelSummary
-from wrapsel.records.selection import Assessment, Choice, Curve
+from wrapsel.records.selection import Assessment, Choice, Curve, Screen, Searched, SearchedPart
 from wrapsel.run import plan
 from wrapsel.run.choice import best_at, best_of, scored, winner
 from wrapsel.run.jobs.assess import AssessJob, TuneJob
 from wrapsel.run.jobs.base import Job
-from wrapsel.run.jobs.screen import Screen, ScreenJob, merge
-from wrapsel.run.jobs.search import NestedSearchJob, RaceJob, SearchJob
+from wrapsel.run.jobs.screen import ScreenJob, merge
+from wrapsel.run.jobs.search import NestedSearchJob, RaceJob, SearchJob, SizeJob
 from wrapsel.run.jobs.steady import SteadyJob
+from wrapsel.run.jobs.trees import TreeSearchJob
 from wrapsel.run.selection import Selection
 from wrapsel.run.significance import margin_for, tested_fold
 from wrapsel.run.study import FINAL, Study
@@ -56,11 +57,23 @@ class Schedule:
         self._started = time.time()
         self._seconds: dict[str, float] = {}
 
-    def run(self, nested: bool = True) -> Selection:
-        study = self._study
-        parts = self._screen([FINAL, *range(len(study.outer_folds) if nested else 0)])
-        select = self._select_auto if study.settings.is_auto else self._select_named
-        final, *outer = self._assess(parts, select(parts))
+    def run(self, nested: bool = True, earlier: Searched | None = None) -> Selection:
+        """`earlier` is the search of a run that differed only in the size that it asked for."""
+        study, searched = self._study, None
+        numbers = [FINAL, *range(len(study.outer_folds) if nested else 0)]
+        if study.settings.is_auto:
+            parts = self._resumed(earlier, numbers) or self._searched(self._screen(numbers))
+            records = (
+                SearchedPart(
+                    number=it.number, screen=it.screen, curves=(*it.curves,), leaders=(*it.leaders,)
+                )
+                for it in parts
+            )
+            searched, choices = Searched(parts=tuple(records)), self._sized(parts)
+        else:
+            choices = self._select_named(parts := self._screen(numbers))
+        final, *outer = self._assess(parts, choices)
+        cut_short = any(curve.cut_short for part in parts for curve in part.curves)
         return Selection(
             study=study,
             screen=parts[0].screen,
@@ -75,7 +88,8 @@ class Schedule:
                 for fold, assessment in zip(study.outer_folds, outer, strict=False)
             ],
             seconds=self._seconds,
-            cut_short=any(curve.cut_short for part in parts for curve in part.curves),
+            cut_short=cut_short,
+            searched=None if cut_short else searched,
         )
 
     def _screen(self, numbers: list[int]) -> list[_Part]:
@@ -87,8 +101,35 @@ class Schedule:
         )
         return [_Part(at, margin_for(study, at), merge(study, results[at])) for at in numbers]
 
-    def _select_auto(self, parts: list[_Part]) -> list[Choice]:
+    def _resumed(self, earlier: Searched | None, numbers: list[int]) -> list[_Part]:
+        known = {part.number: part for part in earlier.parts} if earlier else {}
+        models = [it.model for part in known.values() for it in part.curves]
+        models += [it.model for part in known.values() for it in part.leaders]
+        # What a store names is used only if this run would have tried it too.
+        allowed = [
+            model.model_dump_json() for it in self._entrants.values() for model in it.variants
+        ]
+        if not known.keys() >= set(numbers) or any(
+            it.model_dump_json() not in allowed for it in models
+        ):
+            return []
+        found = (known[number] for number in numbers)
+        return [
+            _Part(
+                it.number,
+                margin_for(self._study, it.number),
+                it.screen,
+                [*it.curves],
+                [*it.leaders],
+            )
+            for it in found
+        ]
+
+    def _searched(self, parts: list[_Part]) -> list[_Part]:
         """Race the families, tune the leaders, and search with the best of them."""
+        if plan.needs_no_race(self._study):
+            self._draw(parts, self._lone_search)
+            return parts
         self._draw(parts, self._races)
         for part in parts:
             bests = [best_of(points) for curve in part.curves if (points := scored([curve]))]
@@ -97,6 +138,32 @@ class Schedule:
             part.curves += [_lone(choice) for choice in tuned if choice not in part.leaders]
             part.leaders = _contenders(tuned, part.margin, FAR_WHEN_TUNED)[:_MOST_SEARCHED]
         self._draw(parts, self._nested_searches)
+        return parts
+
+    def _sized(self, parts: list[_Part]) -> list[Choice]:
+        """Score the sizes that the user asked for, if any, and name each part's winner."""
+        jobs = []
+        for part in parts:
+            families = {leader.model.name for leader in part.leaders} or self._entrants.keys()
+            open_curves = [
+                it for it in part.curves if it.fronts and it.points and it.model.name in families
+            ]
+            for curve in open_curves[::-1]:
+                if sizes := plan.asked_sizes(self._study, curve.points[-1].size):
+                    jobs.append(
+                        SizeJob(
+                            part.number,
+                            curve,
+                            part.screen.orders,
+                            sizes,
+                            needed=curve is open_curves[-1],
+                        )
+                    )
+        results = self._by_part(jobs)
+        for part in parts:
+            asked = (job.curve for job in jobs if job.part == part.number)
+            longer = dict(zip(map(id, asked), results[part.number], strict=True))
+            part.curves = [longer.get(id(curve), curve) for curve in part.curves]
         return [winner(self._study, part.curves, part.margin) for part in parts]
 
     def _select_named(self, parts: list[_Part]) -> list[Choice]:
@@ -123,11 +190,26 @@ class Schedule:
 
     def _nested_searches(self, part: _Part) -> Iterator[Job[Curve]]:
         for leader in part.leaders:
-            start = _start_size(part, leader)
-            for method, estimator in plan.searches(self._study, leader.model, start):
-                pool, sizes = plan.reach(self._study, method, start)
+            yield from self._searches(
+                part, leader.model, _start_size(part, leader), leader.point.mean
+            )
+
+    def _lone_search(self, part: _Part) -> Iterator[Job[Curve]]:
+        (entrant,) = self._entrants.values()
+        for job in self._searches(part, entrant.variants[0], entrant.widest):
+            yield replace(job, needed=True)
+
+    def _searches(
+        self, part: _Part, model: ModelSummary, start: int, bar: float | None = None
+    ) -> Iterator[Job[Curve]]:
+        for method, estimator in plan.searches(self._study, model, start):
+            pool, sizes = plan.reach(self._study, method, start)
+            if method == "boosted":
+                orders = tuple(order[: self._study.settings.screen] for order in part.screen.orders)
+                yield TreeSearchJob(part.number, method, estimator, model, orders, sizes, bar)
+            else:
                 orders = tuple(order[:pool] for order in part.screen.orders)
-                yield NestedSearchJob(part.number, method, estimator, leader.model, orders, sizes)
+                yield NestedSearchJob(part.number, method, estimator, model, orders, sizes)
 
     def _named_searches(self, part: _Part) -> Iterator[Job[Curve]]:
         study, (entrant,) = self._study, self._entrants.values()
@@ -153,7 +235,10 @@ class Schedule:
         owner = {name: at for at in range(len(study.features)) for name in study.names_of([at])}
         live = [owner[name] for name in self._live if name in owner]
         subset = tuple(dict.fromkeys([*study.forced, *live]))
-        if not live or set(subset) == set(fresh.point.subset):
+        is_judged = any(
+            plan.method_named(it).judges_all for it in study.settings.method if it != "auto"
+        )
+        if not live or is_judged or set(subset) == set(fresh.point.subset):
             return fresh
         choice: Choice = self._by_part([SteadyJob(FINAL, fresh, subset, part.margin)])[FINAL][0]
         return choice

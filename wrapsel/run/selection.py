@@ -5,8 +5,8 @@ from functools import cached_property
 
 from wrapsel.models.tuning import as_published
 from wrapsel.records.manifest import Estimate, ModelSummary
-from wrapsel.records.selection import Choice, Curve
-from wrapsel.run.jobs.screen import Screen
+from wrapsel.records.selection import Choice, Curve, Screen, Searched
+from wrapsel.run.fronts import BestFront
 from wrapsel.run.significance import Tested, mean_estimate
 from wrapsel.run.study import Study
 from wrapsel.search.margin import Margin
@@ -31,6 +31,8 @@ class Selection:
     """Each outer fold's test rows, predicted by that fold's own winner."""
     seconds: dict[str, float]
     cut_short: bool
+    searched: Searched | None
+    """What a run for another size could start from."""
 
     @property
     def ranking(self) -> list[str]:
@@ -46,6 +48,16 @@ class Selection:
     @property
     def model(self) -> ModelSummary:
         return as_published(self.choice.model, self.study.settings)
+
+    @cached_property
+    def front(self) -> BestFront:
+        least = max(1, len(self.study.forced))
+        return BestFront(self.curves, self.choice, self.screen.order, self.margin.baseline, least)
+
+    @cached_property
+    def drawn(self) -> list[Curve]:
+        """The curves that have any score, with their estimated sizes filled in."""
+        return [self.front.filled(curve) for curve in self.curves if curve.points]
 
     @cached_property
     def nested(self) -> Estimate | None:

@@ -42,6 +42,8 @@ class Problem:
     """The position in the origin of each column of X."""
     required: Subset = ()
     """Features that every subset holds. Permutation leaves them alone."""
+    categorical: Sequence[int] = ()
+    """The columns of X whose numbers stand for categories."""
     by_gain: bool = False
     """Rank a booster's columns by their total gain, whatever it calls its importances."""
     hand_over: Callable[[Any], Any] = _as_it_is

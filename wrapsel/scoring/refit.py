@@ -47,8 +47,8 @@ class RefitScorer:
         splits = [Fold(self._fitter.sample(train, row_share), test) for train, test in splits]
         jobs = [(tuple(subset), split) for subset in batch for split in splits]
         model = None
-        if len(jobs) == 1 and row_share >= 1 and self._last_fit:
-            model = self._last_fit[1] if self._last_fit[0] == (jobs[0][0], numbers[0]) else None
+        if len(jobs) == 1 and row_share >= 1 and (last := self._last_fit):
+            model = last[1] if last[0] == (jobs[0][0], numbers[0]) else None
         workers = min(effective_n_jobs(self.problem.n_jobs), len(jobs))
         if workers <= 1:
             outcomes = [_score_jobs(self._fitter, jobs, model)]

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from wrapsel.records.objective import FloatArray, Subset
 from wrapsel.search.archive import Archive, Scored
-from wrapsel.search.method import Method, Search
+from wrapsel.search.method import WIDE, Method, Search
 from wrapsel.search.space import Space
+from wrapsel.search.table import ProblemTable, is_readable
 from wrapsel.search.ties import best_first
 
 Masks = NDArray[np.bool_]
 _BREEDING_ROUNDS = 12
+_SPARSE = 4
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Breeding:
 def genetic_search(search: Search, breeding: Breeding) -> Archive:
     """Evolve subsets. The archive's steps are the fittest subset after each generation."""
     tracker, space, random = search.tracker, search.space, np.random.default_rng(search.seed)
-    archive, breeder = Archive(), _Breeder(space, breeding, random)
+    archive, breeder = Archive(), _Breeder(space, breeding, random, _odds(search))
     population = np.empty((0, space.n_features), dtype=bool)
     scores = np.empty((0, tracker.n_folds))
     unchanged = 0
@@ -55,6 +57,22 @@ def genetic_search(search: Search, breeding: Breeding) -> Archive:
 GENETIC = Method(lambda search: genetic_search(search, Breeding()))
 
 
+def _odds(search: Search) -> FloatArray:
+    """How likely each feature is to be drawn, with a mean of 1.
+
+    Drawn evenly, small subsets of a wide table would hardly ever meet the features that matter.
+    """
+    space, odds = search.space, np.ones(search.space.n_features)
+    if space.n_features > max(WIDE, _SPARSE * space.largest) and is_readable(search.scorer.problem):
+        order = (
+            space.everything
+            if search.is_screened
+            else ProblemTable(search.scorer.problem, search.seed).order()
+        )
+        odds[list(order)] = (space.largest + np.arange(space.n_features)) ** -2.0
+    return odds / odds.mean()
+
+
 def _fittest(population: Masks, scores: FloatArray, penalty: float) -> NDArray[np.intp]:
     sizes = population.sum(axis=1)
     by_size = np.argsort(sizes, kind="stable")
@@ -76,7 +94,10 @@ def _offer_all(archive: Archive, subsets: list[Subset], scores: FloatArray) -> N
 
 
 class _Breeder:
-    def __init__(self, space: Space, breeding: Breeding, random: np.random.Generator) -> None:
+    def __init__(
+        self, space: Space, breeding: Breeding, random: np.random.Generator, odds: FloatArray
+    ) -> None:
+        self._odds = odds
         self._space = space
         self._breeding = breeding
         self._random = random
@@ -106,7 +127,7 @@ class _Breeder:
         sizes = self._random.integers(
             self._space.smallest, self._space.largest + 1, (len(noise), 1)
         )
-        return noise < sizes / self._space.n_features
+        return noise < self._odds * sizes / self._space.n_features
 
     def _bred(self, population: Masks) -> Masks:
         noise, breeding, random = self._noise(), self._breeding, self._random
@@ -117,7 +138,7 @@ class _Breeder:
         children = np.where(crossed & (noise < 0.5), fathers, mothers)
         # As many drops as additions are expected, or small subsets of wide tables would only grow.
         sizes = children.sum(axis=1, keepdims=True)
-        peers = np.where(children, sizes, self._space.n_features - sizes)
+        peers = np.where(children, sizes, (self._space.n_features - sizes) / self._odds)
         return children ^ (self._noise() * peers < breeding.mutations / 2)
 
     def _repaired(self, masks: Masks) -> Masks:
@@ -128,7 +149,7 @@ class _Breeder:
         allowed = sizes.clip(space.smallest, space.largest)
         if space.max_cost is None and (allowed == sizes).all():
             return masks
-        priority = self._noise() + masks
+        priority = self._noise() ** (1 / np.where(masks, 1, self._odds)) + masks
         priority[:, list(space.required)] = 2
         order = np.argsort(-priority, axis=1)
         kept = np.arange(space.n_features) < allowed

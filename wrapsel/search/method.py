@@ -22,6 +22,10 @@ class Search:
     tracker: Tracker
     space: Space
     seed: int = 0
+    is_screened: bool = False
+    """The features are numbered in the filters' order."""
+    may_stand_in: bool = True
+    """Whether a quicker model may guide a race in the estimator's place."""
 
     @property
     def refits(self) -> bool:
@@ -49,3 +53,7 @@ class Method:
     """It starts from all features."""
     scales: bool = False
     """It can afford `WIDE` features."""
+    judges_all: bool = False
+    """It decides on every feature by itself, so no filter or live version has a say."""
+    model: str = "linear"
+    """The family to use when the user names none."""

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from wrapsel.records.objective import FloatArray, Subset
+from wrapsel.scoring.fast.base import FastScorer, in_threads
 from wrapsel.scoring.problem import Scorer
 from wrapsel.scoring.refit import RefitScorer
 from wrapsel.search.archive import Archive
@@ -37,19 +38,17 @@ def rfe_search(search: Search, sizes: list[int] | None = None) -> Archive:
 def rfecv_search(
     search: Search,
     sizes: list[int] | None = None,
-    is_hopeless: Callable[[list[FloatArray]], bool] | None = None,
     choose_size: Callable[[Curve], int] | None = None,
 ) -> Archive:
     """Each size has the scores of the folds' own subsets, and the subset of all rows.
 
-    The folds stop once the scores so far are hopeless. Below the size that `choose_size` gives,
-    or the last one scored, all rows are not fitted again.
+    Below the size that `choose_size` gives, or the last one scored, all rows are not fitted again.
     """
     tracker, space, sizes = search.tracker, search.space, sizes or _sizes(search)
     if tracker.max_time:  # leave time for one more path, on all rows
         tracker.max_time *= tracker.n_folds / (tracker.n_folds + 1)
     try:
-        paths = _in_folds(search, sizes, is_hopeless)
+        paths = _in_folds(search, sizes)
     except NoRankingError:
         search.fail()
     scores = np.array([path.scores for path in paths]).T
@@ -95,21 +94,18 @@ def _importances(search: Search, path: Path) -> FloatArray:
     return _recalled(search, [(path.subset, None, True)])[0][1:]
 
 
-def _in_folds(
-    search: Search, sizes: list[int], is_hopeless: Callable[[list[FloatArray]], bool] | None
-) -> list[Path]:
-    """Where a budget or the scores may end them early, the folds go in step."""
+def _in_folds(search: Search, sizes: list[int]) -> list[Path]:
+    """Where a budget may end them early, the folds go in step."""
     tracker, space = search.tracker, search.space
     paths = [Path([space.everything], fold, space.required) for fold in range(tracker.n_folds)]
-    if not (tracker.is_watched or is_hopeless):
+    if not tracker.is_watched:
         paths = _each(search, _alone, [(path, sizes) for path in paths])
         failed = np.isnan([path.scores for path in paths]).any(axis=0)
         tracker.spend(len(sizes), int(failed.sum()))
         return paths
 
     def visit(questions: list[Question]) -> list[FloatArray]:
-        so_far = list(np.transpose([path.scores for path in paths]))
-        if (is_hopeless and is_hopeless(so_far)) or not tracker.grant(1):
+        if not tracker.grant(1):
             return []
         answers = _recalled(search, questions)
         tracker.spend(1, any(np.isnan(answer[0]) for answer in answers))
@@ -158,10 +154,11 @@ def _recalled(search: Search, questions: Sequence[Question]) -> list[FloatArray]
 
 
 def _each(search: Search, work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
-    """Refits go to the workers. A fast scorer would spend longer on the journey."""
-    scorer = search.scorer
-    if not isinstance(scorer, RefitScorer) or search.tracker.workers == 1 or len(jobs) == 1:
-        return [work(scorer, *job) for job in jobs]
+    """Refits go to the workers. A fast scorer, whose table is too dear to send, gets threads."""
+    scorer, workers = search.scorer, search.tracker.workers
+    if not isinstance(scorer, RefitScorer) or workers == 1 or len(jobs) == 1:
+        threads = scorer.fold_workers if isinstance(scorer, FastScorer) else 1
+        return in_threads(lambda job: work(scorer, *job), jobs, threads)
     outcomes = Parallel(scorer.problem.n_jobs)(delayed(_in_worker)(work, scorer, j) for j in jobs)
     for outcome, error in outcomes:
         scorer.first_error = scorer.first_error or error

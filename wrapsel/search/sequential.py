@@ -13,6 +13,7 @@ from wrapsel.search.racing import Racer
 from wrapsel.search.space import Space
 from wrapsel.search.ties import beats
 from wrapsel.search.tracker import Tracker
+from wrapsel.search.trees import is_boosted, tree_search
 
 Judge = Callable[[Moves], Scored | None]
 """Finds the best of a step's moves."""
@@ -27,6 +28,8 @@ def sequential_search(
 ) -> Archive:
     """Make the best move until the last size is reached, or a move gains less than `tol`."""
     tracker, space = search.tracker, search.space
+    if racing and search.may_stand_in and is_boosted(search.scorer.problem):
+        return tree_search(search, forward, tol)
     if floating and search.refits:  # only floating meets a subset twice
         tracker.memory = tracker.memory or Memory()
     judge = Racer(search, forward) if racing and search.refits else partial(_best_move, tracker)

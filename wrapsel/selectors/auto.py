@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass, replace
 from itertools import chain
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +72,7 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     estimator_ : the unfitted model that did best on the chosen columns, once encoded and scaled.
     metric_, nested_score_, nested_interval_ : what to expect of the whole procedure on new rows.
     p_value_ : the chance of such out-of-fold predictions if no column mattered.
+    front_ : the best subset of each size, with its inner score. `subset(k)` gives any size.
     history_ : the inner score of every route and size. It guides the choice; it is no estimate.
 
     Examples
@@ -130,6 +132,16 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     @property
     def classes_(self) -> np.ndarray:
         return np.asarray(self.pipeline_.classes_)
+
+    def subset(self, k: int) -> list[str]:
+        """The best `k` features that the search found, best first. A group counts as one."""
+        check_is_fitted(self, "support_")
+        front = self._front
+        if not isinstance(k, Integral) or not front.smallest <= k <= front.largest:
+            raise SettingsError(
+                f"k cannot be {k!r}. Give a count from {front.smallest} to {front.largest}."
+            )
+        return [name for feature in front.at(k).subset for name in self._members[feature]]
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each search's inner score against the number of features. Returns the axes."""
@@ -205,7 +217,13 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
     def _keep(self, selection: Selection) -> None:
         study, nested = selection.study, selection.nested
         self.features_ = selection.ranking
-        self._curves = [curve for curve in selection.curves if len(curve.points) > 1]
+        self._curves = [curve for curve in selection.drawn if len(curve.points) > 1]
+        self._front = front = selection.front
+        self._members = [study.names_of([feature]) for feature in range(len(study.features))]
+        self.front_ = pd.DataFrame(
+            {"n_features": size, "score": row.score, "features": study.names_of(row.subset)}
+            for size, row in ((size, front.at(size)) for size in front.sizes())
+        )
         self._size = selection.choice.point.size
         self.metric_ = str(study.metric.name)
         self.estimator_ = build(
@@ -224,7 +242,7 @@ class AutoSelector(_SearchArguments, RawTableSelector, BaseEstimator):
                 "score": point.mean,
                 "features": tuple(study.names_of(point.subset)),
             }
-            for curve in selection.curves
+            for curve in selection.drawn
             for point in curve.points
         )
 

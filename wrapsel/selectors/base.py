@@ -10,6 +10,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, Self
 
+import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
@@ -17,6 +18,7 @@ from sklearn.utils import get_tags
 
 from wrapsel.errors import SettingsError
 from wrapsel.models.following import Follower
+from wrapsel.models.intake import declared_categories
 from wrapsel.models.origin import Origin
 from wrapsel.models.references import take_columns
 from wrapsel.records.objective import Fold, Subset
@@ -113,7 +115,7 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
         scorer = choose_scorer(problem, self.engine)
         tracker = Tracker(scorer, self.max_time, self.max_evaluations, self._memory(problem))
         tracker.started, tracker.workers = started, effective_n_jobs(self.n_jobs)
-        search = Search(scorer, tracker, space)
+        search = Search(scorer, tracker, space, may_stand_in=self.engine == "auto")
         with self._progress(search) as tracker.on_progress:
             self._archive, self._chosen = self._search(search)
         self.support_ = self._features.mask(self._chosen)
@@ -169,6 +171,9 @@ class Wrapper(SearchResults, inputs.TableSelector, MetaEstimatorMixin, BaseEstim
             origin=origin,
             sources=features.columns,
             required=features.required,
+            categorical=np.flatnonzero(
+                np.isin(features.columns, declared_categories(estimator, origin))
+            ).tolist(),
             hand_over=presenter.hand_over,
         )
 

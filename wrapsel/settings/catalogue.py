@@ -10,6 +10,8 @@ METHODS = {
     "backward": "wrapsel.search.sequential:BACKWARD",
     "floating-forward": "wrapsel.search.sequential:FLOATING_FORWARD",
     "floating-backward": "wrapsel.search.sequential:FLOATING_BACKWARD",
+    "boosted": "wrapsel.search.trees:BOOSTED",
+    "all-relevant": "wrapsel.search.relevance:ALL_RELEVANT",
     "genetic": "wrapsel.search.genetic:GENETIC",
     "exhaustive": "wrapsel.search.exhaustive:EXHAUSTIVE",
     "stepwise": "wrapsel.search.stepwise:STEPWISE",

@@ -138,6 +138,9 @@ class SearchSettings(_Frozen):
     share: Share | None = setting(None, "keep the fewest columns that reach this share", TRADE)
     criterion: Literal["p-value", "aic", "bic"] = setting("bic", "for method stepwise")
     max_subsets: PositiveInt = setting(100_000, "limit of method exhaustive")
+    false_finds: float = setting(
+        0.05, "for method all-relevant: the chance of keeping any noise", ge=0.001, le=0.5
+    )
     racing: bool = setting(False, "race the candidates of a sequential search")
     column_groups: dict[str, Names] = setting({}, "columns that stay or go together", COLUMNS)
     costs: dict[str, Annotated[float, Field(ge=0)]] = setting({}, "cost of each column", COLUMNS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from wrapsel.records.details import Details, Mark, Pick, Trace
+from wrapsel.records.details import Details, Mark, Pick, Size, Trace
 from wrapsel.records.manifest import Estimate
 from wrapsel.records.selection import Choice, Curve, Point
 from wrapsel.release.describing.holdout import classification, regression
@@ -27,7 +27,7 @@ def describe(
     seconds: Mapping[str, float],
 ) -> Details:
     """`holdout` holds the predictions of `pipeline`."""
-    curves = [curve for curve in selection.curves if curve.points]
+    curves = selection.drawn
     route, chosen = winning_route(selection, curves), _chosen_by_folds(selection)
     importance, importance_note = shuffle_importance(training, selection, pipeline, holdout)
     metric = selection.study.metric
@@ -45,9 +45,25 @@ def describe(
         classification=classification(holdout, training.labels) if metric.n_classes else None,
         regression=None if metric.n_classes else regression(holdout),
         seconds=dict(seconds),
+        front=tuple(_front(selection)),
         notes=tuple(dict.fromkeys(_notes(training, selection, route))),
         importance_note=importance_note,
     )
+
+
+def _front(selection: Selection) -> Iterator[Size]:
+    before: dict[str, None] = {}
+    for size in selection.front.sizes():
+        subset, score, is_measured = selection.front.at(size)
+        now = dict.fromkeys(selection.study.names_of(subset))
+        added, dropped = (
+            tuple(it for it in one if it not in other)
+            for one, other in ((now, before), (before, now))
+        )
+        yield Size(
+            n_features=size, score=score, is_measured=is_measured, added=added, dropped=dropped
+        )
+        before = now
 
 
 def _mark(point: Point) -> Mark:
@@ -118,6 +134,12 @@ def _notes(training: Training, selection: Selection, route: Route) -> Iterator[s
     if training.settings.refit == "all":
         yield "After scoring, the published model was fitted again with the holdout rows too."
     for curve in selection.curves:
+        if curve.estimates and curve.points:
+            sizes = ", ".join(f"{point.size:,}" for point in curve.points)
+            yield (
+                f"On the {curve.route} route, {curve.model.name} itself scored these sizes: "
+                f"{sizes}. The rest of that curve is estimated by small trees."
+            )
         if curve.scorer:
             yield f"Scorer of the {curve.route} search: {curve.scorer.rstrip('.')}."
         if curve.error:

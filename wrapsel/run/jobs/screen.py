@@ -11,6 +11,7 @@ from wrapsel.filters.columns import Columns
 from wrapsel.filters.merge import merge_rankings
 from wrapsel.filters.ranking import Ranking
 from wrapsel.records.schema import Record
+from wrapsel.records.selection import Screen
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.study import Study, is_late
 
@@ -19,20 +20,6 @@ class Screening(Record):
     """One filter's ranking on each inner fold's training rows, if asked for, then on all rows."""
 
     rankings: tuple[Ranking, ...] = ()
-
-
-@dataclass(frozen=True)
-class Screen:
-    """The merged order of the features, best first, in the same sequence as `Screening`."""
-
-    orders: tuple[tuple[int, ...], ...]
-    significant: int
-    """How many features stand clearly above chance."""
-    vetoed: dict[str, str]
-
-    @property
-    def order(self) -> tuple[int, ...]:
-        return self.orders[-1]
 
 
 @dataclass(frozen=True)
@@ -84,4 +71,4 @@ def merge(study: Study, screenings: Sequence[Screening]) -> Screen:
         for ranking in by_split[-1]
         for column, reason in ranking.vetoed.items()
     }
-    return Screen(orders, len(np.unique(owner[significant])), vetoed)
+    return Screen(orders=orders, significant=len(np.unique(owner[significant])), vetoed=vetoed)

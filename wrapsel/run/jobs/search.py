@@ -10,9 +10,10 @@ import numpy as np
 from wrapsel.errors import ColumnError, DataError, SettingsError, WrapselError
 from wrapsel.records.manifest import ModelSummary
 from wrapsel.records.objective import FloatArray, Subset
-from wrapsel.records.selection import Curve, Point
+from wrapsel.records.selection import Curve, Front, Point
 from wrapsel.run import plan
 from wrapsel.run.cross_validator import CrossValidator
+from wrapsel.run.fronts import score_fronts
 from wrapsel.run.jobs.base import Job
 from wrapsel.run.significance import margin_for
 from wrapsel.run.study import FEW_FOLDS, Study, is_late
@@ -33,7 +34,7 @@ _HALVE_ABOVE = 400
 
 
 @dataclass(frozen=True)
-class _CurveJob(Job[Curve]):
+class CurveJob(Job[Curve]):
     stage = "select"
     result_type = Curve
 
@@ -59,7 +60,13 @@ class _CurveJob(Job[Curve]):
     def _search(self, study: Study, scorer: CrossValidator, low: int, high: int) -> Search:
         count, seconds = scorer.n_features, self.deadline and max(self.deadline - time.time(), 1e-9)
         space = Space(count, min(low, count), min(high, count), tuple(range(len(study.forced))))
-        return Search(scorer, Tracker(scorer, seconds), space, study.seed(self.method, self.part))
+        return Search(
+            scorer,
+            Tracker(scorer, seconds),
+            space,
+            study.seed(self.method, self.part),
+            is_screened=True,
+        )
 
     def _called(self, study: Study, search: Search) -> Archive:
         method = plan.method_named(self.method)
@@ -79,7 +86,7 @@ class _CurveJob(Job[Curve]):
 
 
 @dataclass(frozen=True)
-class NestedSearchJob(_CurveJob):
+class NestedSearchJob(CurveJob):
     """Each inner fold searches without its test rows, so a small subset's score is as honest as
     that of all columns, and the two can be compared.
     """
@@ -98,16 +105,19 @@ class NestedSearchJob(_CurveJob):
         except WrapselError as error:  # the curve names the cause, and the other curves still serve
             _raise_if_own(study, error)
             archive = Archive()
-        return self._curve(search, _points(archive, scorer, _best_first(archive)))
+        curve = self._curve(search, _points(archive, scorer, _best_first(archive)))
+        paths = [*archive.fold_paths, [step.subset for step in archive.steps]]
+        fronts = [Front(order=order) for order in orders]
+        for at, path in enumerate(paths if archive.fold_paths else ()):
+            fronts[at] = Front.of([scorer.features_of(it, at) for it in path[::-1]], orders[at])
+        return curve.model_copy(update={"fronts": tuple(fronts)})
 
     def _scored(self, study: Study, search: Search) -> Archive:
         space = search.space
-        # Where the user asks for a size, a poor score is no reason to stop short of it.
-        free = not study.settings.has_size_rule and plan.size_limits(study)[1] >= space.largest
-        is_hopeless = margin_for(study, self.part).is_hopeless if free else None
         sizes = schedule(space.largest, space.smallest, "auto", _HALVE_ABOVE)
         if self.method == "rfecv":
-            return rfecv_search(search, sizes, is_hopeless)
+            return rfecv_search(search, sizes)
+        is_hopeless = margin_for(study, self.part).is_hopeless
         return _score_each(search, [space.everything[:size] for size in sizes], is_hopeless)
 
     def _ordered(self, study: Study, rows: np.ndarray, order: Order) -> Order:
@@ -139,7 +149,39 @@ class RaceJob(NestedSearchJob):
         return _score_each(search, [search.space.everything[:size] for size in self.sizes])
 
 
-class SearchJob(_CurveJob):
+@dataclass(frozen=True)
+class SizeJob(Job[Curve]):
+    """Gives a finished curve the sizes that the user's settings ask for."""
+
+    stage = "size"
+    result_type = Curve
+
+    curve: Curve
+    orders: tuple[Order, ...]
+    """The whole screen, for a size beyond what the search took in."""
+    sizes: tuple[int, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{self.curve.route}-{self.curve.model.name}"
+
+    def run(self, study: Study) -> Curve:
+        curve, is_cut = self.curve, False
+        points = {point.size: point for point in curve.points}
+        fronts = [
+            front.followed_by(order) for front, order in zip(curve.fronts, self.orders, strict=True)
+        ]
+        for at, size in enumerate(self.sizes):
+            if size not in points and not (
+                is_cut := is_late(self.deadline) and bool(at or not self.needed)
+            ):
+                point = score_fronts(study, self.part, curve.model, fronts, size)
+                points |= {point.size: point} if np.isfinite(point.mean) else {}
+        found = tuple(points[size] for size in sorted(points))
+        return curve.model_copy(update={"points": found, "cut_short": curve.cut_short or is_cut})
+
+
+class SearchJob(CurveJob):
     """A method that the user named, on the inner folds, as its selector would run it."""
 
     def run(self, study: Study) -> Curve:

@@ -53,6 +53,11 @@ class FastScorer(ABC):
         return not n_classes or all(np.bincount(self.y[rows], self.table.weights[rows], n_classes))
 
     @property
+    def fold_workers(self) -> int:
+        """How many threads may each follow a fold of their own at once."""
+        return 1
+
+    @property
     def n_folds(self) -> int:
         return len(self.problem.folds)
 

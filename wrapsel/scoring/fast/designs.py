@@ -1,5 +1,6 @@
 """Each fold's columns, laid out for kernels, within a bound on memory."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -30,8 +31,19 @@ class Designs:
 
     def __init__(self, table: Table, centred: bool) -> None:
         self._table, self._centred = table, centred
-        self._kept: dict[int | None, Design] = {}
+        self._shared: dict[int | None, Design] = {}
+        self._own = threading.local()
         self.keeps_all = table.X.size * len(table.folds) <= _KEPT_CELLS
+
+    @property
+    def _kept(self) -> dict[int | None, Design]:
+        """Of a large table, each thread keeps its own, so that none evicts another's."""
+        return self._shared if self.keeps_all else vars(self._own).setdefault("designs", {})
+
+    def affordable(self, workers: int, width: int) -> int:
+        """How many of the workers may each hold that many columns of a fold."""
+        room = max(_KEPT_CELLS, 2 * self._table.X.size) // (width * self._table.n_rows)
+        return workers if self.keeps_all else min(workers, room)
 
     def get(self, fold: int | None, columns: IntArray) -> Design:
         design = self._kept.get(fold)
@@ -66,10 +78,8 @@ class Designs:
                 # fetch the same cache lines again and again.
                 wanted = table.layout.columns([*batch.parent, *batch.features])
                 width = len(wanted)
-        if len(batch) * table.n_rows < _LEAST_THREADED_CELLS:
-            workers = 1
-        elif not self.keeps_all:
-            workers = min(workers, max(_KEPT_CELLS, 2 * table.X.size) // (width * table.n_rows))
+        is_small = len(batch) * table.n_rows < _LEAST_THREADED_CELLS
+        workers = 1 if is_small else self.affordable(workers, max(1, width))
 
         def one_fold(fold: int) -> FloatArray:
             scores = np.empty(len(batch))

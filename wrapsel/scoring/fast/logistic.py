@@ -75,6 +75,10 @@ class LogisticScorer(FastScorer):
         self.remembers_fits = self._designs.keeps_all and self.table.n_columns <= self._most_columns
         self._remembered: dict[tuple[int | None, bytes], FloatArray] = {}
 
+    @property
+    def fold_workers(self) -> int:
+        return self._designs.affordable(self.workers, self.table.n_columns)
+
     def _can_train(self, fold: int | None) -> bool:
         if not super()._can_train(fold):
             return False
