@@ -191,7 +191,7 @@ class Schedule:
     def _nested_searches(self, part: _Part) -> Iterator[Job[Curve]]:
         for leader in part.leaders:
             yield from self._searches(
-                part, leader.model, _start_size(part, leader), leader.point.mean
+                part, leader.model, _start_size(part, leader), leader.point.scores
             )
 
     def _lone_search(self, part: _Part) -> Iterator[Job[Curve]]:
@@ -200,7 +200,7 @@ class Schedule:
             yield replace(job, needed=True)
 
     def _searches(
-        self, part: _Part, model: ModelSummary, start: int, bar: float | None = None
+        self, part: _Part, model: ModelSummary, start: int, bar: tuple[float, ...] = ()
     ) -> Iterator[Job[Curve]]:
         for method, estimator in plan.searches(self._study, model, start):
             pool, sizes = plan.reach(self._study, method, start)

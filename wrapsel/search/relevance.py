@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from wrapsel.filters.catalogue import run_filter
 from wrapsel.records.objective import FloatArray
@@ -21,7 +22,6 @@ class Relevance(NamedTuple):
     scores: FloatArray
     threshold: float
     """The best shadow's score."""
-    gains: FloatArray
 
 
 def relevance(source: ProblemTable, false_finds: float) -> Relevance:
@@ -33,24 +33,28 @@ def relevance(source: ProblemTable, false_finds: float) -> Relevance:
     paired = np.flatnonzero(pairs.significant)
     known = paired = paired[np.argsort(-pairs.scores[paired], kind="stable")[:_MOST_PAIRED]]
     for _ in range(_ROUNDS):  # what is found lets the trees show more
-        scores = against_shadows(table, known, paired, _TRIAL_COPIES, random)[0]
+        scores = against_shadows(table, known, paired, _TRIAL_COPIES, random)
         count = min(_MOST_KNOWN, np.sum(scores[0] > scores[1:].max()))
         if set(found := np.argsort(-scores[0], kind="stable")[:count]) <= set(known):
             break
         known = np.union1d(paired, found)
     copies = math.ceil(round(1 / false_finds, 9)) - 1
-    scores, gains = against_shadows(table, known, paired, copies, random)
-    return Relevance(scores[0], float(scores[1:].max()), gains)
+    scores = against_shadows(table, known, paired, copies, random)
+    return Relevance(scores[0], float(scores[1:].max()))
 
 
 def relevance_search(search: Search, false_finds: float = FALSE_FINDS) -> Archive:
     """The answer holds every relevant feature that the size limits allow. No subset is scored."""
     problem, space = search.scorer.problem, search.space
     found = relevance(ProblemTable(problem, search.seed), false_finds)
-    relevant = np.array([found.scores[block].max() > found.threshold for block in problem.blocks])
-    gains = np.array([found.gains[block].max() for block in problem.blocks])
-    relevant[list(space.required)], gains[list(space.required)] = True, np.inf
-    order = np.lexsort((-gains, ~relevant)).tolist()
+    scores = np.array([found.scores[block].max() for block in problem.blocks])
+    scores[list(space.required)] = np.inf
+    relevant = scores > found.threshold
+    if relevant.sum() > space.largest:  # a score tells signal from noise, not which signal is more
+        kept = np.flatnonzero(relevant)
+        worth = np.nan_to_num(search.scorer.importance(tuple(kept.tolist()), None))
+        scores[kept] = np.where(np.isinf(scores[kept]), np.inf, found.threshold + rankdata(worth))
+    order = np.argsort(-scores, kind="stable").tolist()
     size = int(np.clip(relevant.sum(), space.smallest, space.largest))
     sizes = sorted({size, *schedule(space.largest, space.smallest, "auto")})
     subsets = [tuple(sorted(order[:count])) for count in sizes]

@@ -1,8 +1,6 @@
 """The default run's search for trees, inside each inner fold and on all of a part's rows."""
 
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,14 +23,15 @@ if TYPE_CHECKING:
 
 # Halving a smaller set skips good sizes, and so keeps more columns.
 _HALVE_ABOVE = 100
+_FAILED = -1e100
 
 
 @dataclass(frozen=True)
 class TreeSearchJob(CurveJob):
     """Small trees estimate every size. The model itself scores the few that may be chosen."""
 
-    bar: float | None = None
-    """The model's best score in the race. Without one, the widest size sets the bar."""
+    bar: tuple[float, ...] = ()
+    """The model's best scores in the race. Without them, the widest size sets the bar."""
 
     def run(self, study: Study) -> Curve:
         if is_late(self.deadline) and not self.needed:
@@ -130,17 +129,22 @@ class TreeSearchJob(CurveJob):
     def _anchors(
         self, study: Study, fronts: list[Front], estimates: dict[int, FloatArray]
     ) -> list[Point]:
-        """From the smallest size that is estimated to do as well as any, up to one that does."""
+        """From the smallest size that is estimated to do well, to the smallest that does."""
         sizes, margin = list(estimates), margin_for(study, self.part)
-        first = margin.choose(np.nan_to_num(list(estimates.values()), nan=-1e100))
-        score = cache(partial(score_fronts, study, self.part, self.model, fronts))
-        points = [score(sizes[first])]
-        if self.bar is None and not is_late(self.deadline):
-            points.append(score(sizes[-1]))
-        bar = points[-1].mean if self.bar is None else self.bar
-        for size, larger in pairwise(sizes[first:]):
-            if margin.is_as_good(score(size).mean, bar) or is_late(self.deadline):
+        points: dict[int, Point] = {}
+
+        def scores(at: int) -> FloatArray:
+            if at not in points:
+                points[at] = score_fronts(study, self.part, self.model, fronts, sizes[at])
+            return np.nan_to_num(points[at].scores, nan=_FAILED)
+
+        def does_well(at: int) -> bool:
+            return margin.choose(np.array([scores(at), self.bar or scores(len(sizes) - 1)])) == 0
+
+        scores(at := margin.choose(np.nan_to_num(list(estimates.values()), nan=_FAILED)))
+        shrinks = not is_late(self.deadline) and does_well(at)
+        for other in range(at - 1, -1, -1) if shrinks else range(at + 1, len(sizes)):
+            if is_late(self.deadline) or does_well(other) != shrinks:
                 break
-            points.append(score(larger))
-        by_size = {point.size: point for point in points if np.isfinite(point.mean)}
+        by_size = {point.size: point for point in points.values() if np.isfinite(point.mean)}
         return [by_size[size] for size in sorted(by_size)]

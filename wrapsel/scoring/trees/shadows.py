@@ -18,7 +18,7 @@ from wrapsel.scoring.trees.boosting import Boosted, Recipe
 from wrapsel.scoring.trees.kernel import SURPLUS
 from wrapsel.scoring.trees.splits import MAY_SPLIT
 
-_TREES, _LEAVES = 8, 8
+_TREES, _LEAVES = 8, 16
 _BATCH = 256
 
 
@@ -30,8 +30,8 @@ class _Forest(NamedTuple):
 
 def against_shadows(
     table: Binned, known: IntArray, paired: IntArray, copies: int, random: np.random.Generator
-) -> tuple[FloatArray, FloatArray]:
-    """Scores of the table and then of each copy, on one scale; and the columns' own gains.
+) -> FloatArray:
+    """Scores of the table and then of each copy, on one scale.
 
     The trees grow on the `known` columns, and on each `paired` one alone.
     """
@@ -46,13 +46,12 @@ def against_shadows(
     gains = np.array([[_gains(table, forest, rows) for forest in forests] for rows in orders])
     # A column and its shadows are scaled together, so that none of them is favoured.
     scores = gains - np.median(gains, axis=0)
-    own = scores[0].sum(axis=0)
     kinds = np.unique(table.kinds, axis=0, return_inverse=True)[1]
     for kind in range(kinds.max() + 1):
         alike = scores[..., kinds == kind]
         spread = np.quantile(np.abs(alike), 0.75, axis=(0, 2), keepdims=True)
         scores[..., kinds == kind] = alike / (spread + 1)
-    return scores.max(axis=1), own
+    return np.asarray(scores.max(axis=1))
 
 
 def _shuffles(rule: SplitRule, count: int, random: np.random.Generator) -> Iterator[IntArray]:
