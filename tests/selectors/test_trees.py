@@ -143,13 +143,9 @@ def test_a_budget_leaves_an_answer_and_a_checkpoint_resumes_it(tmp_path, monkeyp
         assert len(chosen(selector, X, y)) == 3
     assert selector.n_evaluations_ <= 8
     whole = chosen(selector.set_params(max_evaluations=None), X, y)
+    unbroken = chosen(racing(3), X, y)
     monkeypatch.setattr(Trials, "_boosted", None)
-    assert chosen(selector, X, y) == whole == chosen_without_checkpoint(monkeypatch, X, y)
-
-
-def chosen_without_checkpoint(monkeypatch, X, y):
-    monkeypatch.undo()
-    return chosen(racing(3), X, y)
+    assert chosen(selector, X, y) == whole == unbroken
 
 
 @pytest.mark.parametrize(

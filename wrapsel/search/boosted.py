@@ -76,16 +76,12 @@ class BoostedSearch:
             trust = 1 + _TRUST * expit(evidence - _EVIDENT)
             self._trust[list(subset)] = trust
             features = [subset[at] for at in np.argsort(-standing * trust, kind="stable")]
-            keep = max(POOL, len(features) // 2)
-            if len(features) <= max(POOL, len(seeded)):
+            least = max(POOL, len(seeded))
+            if len(features) <= least:
                 break
-            late = [one for one in seeded if one not in features[:keep]]
-            kept = [one for one in features[:keep] if one not in seeded][
-                : max(0, keep - len(seeded))
-            ]
-            stays = {*seeded, *kept}
+            stays = set([*dict.fromkeys([*seeded, *features])][: max(least, len(features) // 2)])
             dropped = [one for one in features if one not in stays] + dropped
-            features = [one for one in features[:keep] if one in stays] + late
+            features = [one for one in features if one in stays]
         return list(dict.fromkeys([*self._space.required, *features, *dropped]))
 
     def _dropped(self, subset: Subset) -> Subset:
@@ -106,9 +102,7 @@ class BoostedSearch:
             return subset
         gains = np.where(np.isin(everyone, known), -np.inf, answer[: len(everyone)])
         other = tuple(sorted((*known, everyone[gains.argmax()])))
-        is_dearer = not self._space.affords(other) and self._space.cost(other) > self._space.cost(
-            subset
-        )
+        is_dearer = self._space.cost(other) > max(self._space.allowance, self._space.cost(subset))
         return subset if is_dearer else self._best([subset, other])
 
     def _weakest(self, subset: Subset) -> list[int]:

@@ -10,6 +10,7 @@ from wrapsel.scoring.problem import Problem
 from wrapsel.search.archive import Archive, Scored
 from wrapsel.search.elimination import schedule
 from wrapsel.search.method import Method, Search
+from wrapsel.search.space import Space
 from wrapsel.search.table import ProblemTable, is_readable
 from wrapsel.search.ties import beats
 
@@ -27,22 +28,10 @@ def tree_search(search: Search, forward: bool = True, tol: float | None = None) 
     """The estimator scores only the sizes that may be returned."""
     tracker, space = search.tracker, search.space
     front = _front(search)
-    sizes = range(space.smallest, space.largest + 1)
-    if tol is None and len(sizes) > _MOST_SCORED:
-        sizes = schedule(space.largest, space.smallest, "auto")[::-1]  # type: ignore[assignment]
-    least = max(1, len(space.required))
-    on_the_way = (
-        range(least, space.smallest) if forward else range(space.n_features, space.largest, -1)
-    )
-    allowed = [size for size in sizes if space.affords(front.subset(size))]
-    if not allowed:  # the cost limit wins over the size
-        allowed = [
-            max(it for it in range(least, space.smallest) if space.affords(front.subset(it)))
-        ]
-    archive = Archive()
-    for size in on_the_way[-_MOST_SCORED:]:
-        if size not in allowed and (not forward or size < allowed[0]):
-            archive.step(Scored.of(tuple(sorted(front.subset(size))), np.empty(0)))
+    least, allowed = max(1, len(space.required)), _allowed(front, space, every=tol is not None)
+    passed = range(least, allowed[0]) if forward else range(space.n_features, space.largest, -1)
+    subsets = [tuple(sorted(front.subset(size))) for size in passed[-_MOST_SCORED:]]
+    archive = Archive.of(subsets, [np.empty(0)] * len(subsets))
     last = None
     for size in allowed if forward else allowed[::-1]:
         subset = tuple(sorted(front.subset(size)))
@@ -63,6 +52,15 @@ def tree_search(search: Search, forward: bool = True, tol: float | None = None) 
 BOOSTED = Method(
     lambda search: tree_search(search, forward=False), shrinks=True, scales=True, model="boosting"
 )
+
+
+def _allowed(front: Front, space: Space, every: bool) -> list[int]:
+    """The sizes to score, ascending. The cost limit wins over the size."""
+    sizes = list(range(space.smallest, space.largest + 1))
+    if len(sizes) > _MOST_SCORED and not every:
+        sizes = schedule(space.largest, space.smallest, "auto")[::-1]
+    smaller = [size for size in range(1, space.smallest) if space.affords(front.subset(size))]
+    return [size for size in sizes if space.affords(front.subset(size))] or smaller[-1:]
 
 
 def _front(search: Search) -> Front:

@@ -16,13 +16,12 @@ from wrapsel.run.setup import set_up
 from wrapsel.run.significance import margin_for
 from wrapsel.run.study import FEW_FOLDS, FINAL, Study, is_late
 from wrapsel.search.elimination import schedule
+from wrapsel.search.method import WIDE
 from wrapsel.search.space import Space
 
 if TYPE_CHECKING:
     from wrapsel.scoring.trees.bins import Binned
 
-# Halving a smaller set skips good sizes, and so keeps more columns.
-_HALVE_ABOVE = 100
 _FAILED = -1e100
 
 
@@ -44,7 +43,7 @@ class TreeSearchJob(CurveJob):
         ]
         count = len(fronts[-1].order)
         widest = min(max(self.sizes), count)
-        sizes = schedule(widest, min(widest, min(self.sizes)), "auto", _HALVE_ABOVE)[::-1]
+        sizes = schedule(widest, min(widest, min(self.sizes)), "auto", WIDE)[::-1]
         beyond = [
             size for size in schedule(min(count, plan.DEPTH), 1, "auto")[::-1] if size > widest
         ]

@@ -117,7 +117,7 @@ def best_split(
         if is_categorical:
             fair = max(luck, _LUCK_OF_A_LEVEL * (cuts - 1))
             luck = fair + 2 * np.sqrt(cuts - 1)
-        handicap = fair - np.log(cuts)
+        handicap = fair - np.log(cuts)  # a category competes as a number of as many values would
         gain = top - parent - noise * handicap
         surplus[column] += (top - parent) / noise - 1 - luck
         if gain > best and kinds[column, MAY_SPLIT]:
