@@ -5,6 +5,7 @@ python -m benchmarks.boosted [TABLE ...] [--splits 3] [--cache DIR] [--skip SIDE
 
 import argparse
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ FEW = {
 PEERS = ("forest", "gain", "catboost", *FEW)
 
 
-def ours(task):
+def auto(task):
     """One fit gives every size. The peers know no guards, so these are off."""
     X = task.X if task.time is None else task.X.assign(time=task.time.astype(float))
     selector = AutoSelector(
@@ -43,16 +44,23 @@ def ours(task):
     return {size: selector.subset(size) for size in (*peers.SIZES, *task.wider_sizes)}
 
 
+def _raced(task, X, size):
+    model, cv = peers.booster(task, 100, 0.1), task.folds() if task.groups is None else 5
+    selector = SequentialFeatureSelector(
+        model, n_features_to_select=size, scoring=task.metric, cv=cv, racing=True
+    )
+    found = selector.fit(X, task.y, groups=task.groups).subsets_
+    return {it: list(found[it]["feature_names"]) for it in peers.SIZES if it <= size}
+
+
+def search(task):
+    """The search alone, which is all that the peers do. It has no guards and fits no pipeline."""
+    return _raced(task, task.X, max(peers.SIZES))
+
+
 def racing(task):
     """The same call as scikit-learn's forward search."""
-    selector = SequentialFeatureSelector(
-        peers.booster(task, 100, 0.1),
-        n_features_to_select=8,
-        scoring=task.metric,
-        cv=task.folds(),
-        racing=True,
-    )
-    return {8: list(selector.fit(task.numbers(), task.y).get_feature_names_out())}
+    return _raced(task, task.numbers(), 8)
 
 
 def peer_run(side, name, split):
@@ -65,7 +73,9 @@ def judged(name, split, columns):
 
 def measure(name, split, sides, task, run, judge):
     """`run` and `judge` stand for the two functions above, perhaps with a cache."""
-    found = {side: run(side, name, split) for side in sides} | {"ours": peers.timed(ours, task)}
+    found = {side: run(side, name, split) for side in sides} | {
+        it.__name__: peers.timed(it, task) for it in (auto, search)
+    }
     if "forward" in sides:
         found["racing"] = peers.timed(racing, task)
     return [
@@ -82,8 +92,14 @@ def measure(name, split, sides, task, run, judge):
         for side, (subsets, seconds) in found.items()
         for is_wider, sizes in enumerate((peers.SIZES, task.wider_sizes))
         for size in sizes
-        if size in subsets and not (is_wider and side in (*FEW, "racing"))
+        if size in subsets and not (is_wider and side in (*FEW, "racing", "search"))
     ]
+
+
+def _stability(masks):
+    """Only where every split has the same columns."""
+    is_comparable = len(masks) > 1 and masks.map(len).nunique() == 1
+    return stability_index(np.array(masks.tolist()))[0] if is_comparable else np.nan
 
 
 def report(runs):
@@ -94,36 +110,27 @@ def report(runs):
         for half, names in HALVES.items()
     }
     print_header(
-        "Against", "Tables", "Count", "Lead", "Standard error", "Lead at wider sizes", "Sooner"
+        "Ours", "Against", "Tables", "Count", "Lead", "Standard error", "At wider sizes", "Sooner"
     )
-    for peer in PEERS:
-        for label, part in parts.items():
-            own = part[part["side"] == ("racing" if peer == "forward" else "ours")]
-            both = own.merge(part[part["side"] == peer], on=["table", "split", "size", "is_wider"])
-            if len(both):
-                leads = (
-                    (both["score_x"] - both["score_y"])
-                    .groupby([both["is_wider"], both["table"]])
-                    .mean()
-                )
-                ratio = (
-                    (both["seconds_y"] / both["seconds_x"]).groupby(both["table"]).median().median()
-                )
-                wider = f"{leads[1].mean():+.4f}" if peer not in FEW else ""
-                print_row(
-                    peer,
-                    label,
-                    len(leads[0]),
-                    f"{leads[0].mean():+.4f}",
-                    f"{leads[0].sem():.4f}",
-                    wider,
-                    f"{ratio:.3g}x",
-                )
-    print_header("Tables", "Stability of ours", "Of gain")
+    pairs = [(side, peer) for side in ("auto", "search") for peer in PEERS[:-1]]
+    for (side, peer), (label, part) in product([*pairs, ("racing", "forward")], parts.items()):
+        keys = ["table", "split", "size", "is_wider"]
+        both = part[part["side"] == side].merge(part[part["side"] == peer], on=keys)
+        if len(both):
+            leads = (
+                (both["score_x"] - both["score_y"])
+                .groupby([both["is_wider"], both["table"]])
+                .mean()
+            )
+            ratio = (both["seconds_y"] / both["seconds_x"]).groupby(both["table"]).median().median()
+            wider = f"{leads[1].mean():+.4f}" if both["is_wider"].any() else ""
+            figures = f"{leads[0].mean():+.4f}", f"{leads[0].sem():.4f}", wider, f"{ratio:.3g}x"
+            print_row(side, peer, label, len(leads[0]), *figures)
+    print_header("Tables", "Stability of auto", "Of search", "Of gain")
     for label, part in parts.items():
         masks = part[part["is_wider"] == 0].groupby(["side", "table", "size"])["mask"]
-        index = masks.apply(lambda each: stability_index(np.array(each.tolist()))[0])
-        print_row(label, *(f"{index[side].mean():.3f}" for side in ("ours", "gain")))
+        index = masks.apply(_stability)
+        print_row(label, *(f"{index[side].mean():.3f}" for side in ("auto", "search", "gain")))
 
 
 def main():
@@ -137,7 +144,7 @@ def main():
     run, judge = map(Memory(arguments.cache, verbose=0).cache, (peer_run, judged))
     rows = []
     with threadpool_limits(1):
-        ours(peers.task_of("attrition", 0))  # compiles
+        auto(peers.task_of("attrition", 0))  # compiles
         for name in arguments.tables:
             sides = [
                 it

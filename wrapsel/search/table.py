@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 15_000
 """More rows seldom change a choice. A rare class keeps its share of the second figure."""
 _CLASS_ROWS = 2_000
-_FOLDS, _MOST_FOLDS = 3, 5
+_FOLDS = 3
 _FILTERS = ("anova", "mutual-info", "pairwise")
 _SCREENED_CELLS = 2_000_000
 
@@ -77,12 +77,12 @@ class ProblemTable:
         return {at: signs[source] for at, source in enumerate(sources.tolist()) if source in signs}
 
     def folds(self) -> list[Fold]:
-        """The problem's own, or new ones by its rule where it has none to test on."""
+        """Some of the problem's own, or new ones by its rule where it has none to test on."""
         own = [
             Fold(*(np.flatnonzero(np.isin(self.rows, side)) for side in fold))
             for fold in self.problem.folds
         ]
-        own = [fold for fold in own if all(map(len, fold))][-_MOST_FOLDS:]
+        own = [fold for fold in own if all(map(len, fold))][-_FOLDS:]
         return own or self.rule.folds(_FOLDS, self.seed)
 
     def binned(self) -> "Binned":
