@@ -16,7 +16,7 @@ X, Y = load_wine(return_X_y=True)
 def assert_classifies_as_it_predicts(model, y):
     pipeline = make_pipeline(StandardScaler(), model).fit(X[::2, :2], y[::2])
     labels, proba = classify(pipeline, X[:, :2])
-    assert labels.tolist() == pipeline.predict(X[:, :2]).tolist()
+    assert labels.tolist() == pipeline.predict(X[:, :2]).ravel().tolist()
     assert proba.tolist() == pipeline.predict_proba(X[:, :2]).tolist()
 
 
