@@ -36,6 +36,7 @@ def find_search(training: Training) -> Searched | None:
             sizes["n_features"] = tuple(sizes["n_features"])
         if (
             SEARCH_FILE in manifest.files
+            and manifest.data.digest == digest
             and manifest.run_key == run_key(digest, settings.model_copy(update=sizes))
             and manifest.split.identity == training.division.identity
             and manifest.split.train_rows == len(training.division.train)

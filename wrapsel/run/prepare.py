@@ -54,13 +54,13 @@ def build_study(
     sample = as_categories(
         table.frame[columns].iloc[rows[drawn]], _declared(table, origin, settings)
     )
-    wild = wild_columns(sample, None if labels else y)
+    sample = clipped(sample, wild_columns(sample, None if labels else y))
     if origin.table is not None:
-        stated = pd.concat([origin.table.drop(columns=columns), clipped(sample, wild)], axis=1)
+        stated = pd.concat([origin.table.drop(columns=columns), sample], axis=1)
         origin = replace(origin, table=stated[origin.names])
     return Study(
         tuple(columns),
-        *level_matrix(clipped(sample, wild)),
+        *level_matrix(sample),
         y,
         weights_of(table, roles, rows[drawn]),
         rule.take(drawn),

@@ -7,7 +7,7 @@ import numpy as np
 
 from wrapsel.errors import DataError
 from wrapsel.models.monotone import constraints_of, holders
-from wrapsel.records.objective import FloatArray, IntArray
+from wrapsel.records.objective import FloatArray, Fold, IntArray
 from wrapsel.records.selection import Curve, Front, Point
 from wrapsel.run import plan
 from wrapsel.run.fronts import score_fronts
@@ -48,7 +48,7 @@ class TreeSearchJob(CurveJob):
             size for size in schedule(min(count, plan.DEPTH), 1, "auto")[::-1] if size > widest
         ]
         estimates = {
-            size: self._estimate(study, table, blocks, fronts, size)
+            size: self._estimate(study, table, blocks, list(zip(folds, fronts, strict=False)), size)
             for size in sizes + beyond * (self.part == FINAL)
         }
         points = self._anchors(study, fronts, {size: estimates[size] for size in sizes})
@@ -107,7 +107,7 @@ class TreeSearchJob(CurveJob):
         study: Study,
         table: "Binned",
         blocks: dict[int, IntArray],
-        fronts: list[Front],
+        tested: list[tuple[Fold, Front]],
         size: int,
     ) -> FloatArray:
         """Each fold's score by small trees, on the subset that it chose without its test rows."""
@@ -115,7 +115,7 @@ class TreeSearchJob(CurveJob):
         from wrapsel.scoring.trees.trials import ESTIMATE
 
         scores, counts = [], study.shape(study.rows(self.part)).positive
-        for fold, front in zip(study.inner_folds(self.part), fronts, strict=False):
+        for fold, front in tested:
             model, known = (
                 Boosted(table, fold, counts=counts),
                 [it for it in front.subset(size) if it in blocks],
